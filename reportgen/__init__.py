@@ -1,0 +1,1 @@
+"""Reports that compare OLS and LASSO models fairly."""

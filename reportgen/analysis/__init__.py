@@ -1,0 +1,1 @@
+"""From fitted models to comparisons, tests and findings."""

@@ -1,0 +1,1 @@
+"""Formulas, samples and folds: from columns to the matrices that models share."""

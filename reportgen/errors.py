@@ -1,0 +1,35 @@
+"""The errors that users see. Each carries a place, a cause and a remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ReportgenError(Exception):
+    """A failure while running."""
+
+    exit_status = 1
+
+
+class InputError(ReportgenError):
+    """A bad spec, bad data or bad usage."""
+
+    exit_status = 2
+
+
+def refuse_all(problems: Iterable[str]) -> None:
+    """Raise one error that lists every problem, if there are any."""
+    distinct = list(dict.fromkeys(problems))
+    if len(distinct) == 1:
+        raise InputError(distinct[0])
+    if distinct:
+        raise InputError("\n- ".join([f"{len(distinct)} problems:", *distinct]))
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists the first few."""
+    known = list(choices)
+    by_fold = {choice.casefold(): choice for choice in known}
+    if close := get_close_matches(word.casefold(), by_fold, n=1):
+        return f"Did you mean '{by_fold[close[0]]}'?"
+    more = f" and {len(known) - 12:,} more" if len(known) > 12 else ""
+    return f"Choose from: {', '.join(known[:12])}{more}."

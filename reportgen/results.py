@@ -1,0 +1,295 @@
+"""Fitted models as frozen plain data. `None` means undefined."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Kind = Literal["ols", "lasso", "post_lasso", "double_selection", "iv", "logit", "probit", "poisson"]
+INTERCEPT = "Intercept"
+
+
+def unstored(default: Any = None) -> Any:
+    """A field that stays out of the result JSON: rows of the user's data, or working values."""
+    return field(default=default, metadata={"stored": False}, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One variable in a term: `log(wage)`, or `region` at the level `South`."""
+
+    text: str
+    """As written in a formula, without backticks."""
+    pattern: str
+    """For `str.format` with the labels of `columns`: 'log({0})', '{0}²', '{0} (t−1)'."""
+    columns: tuple[str, ...]
+    level: str | None = None
+    reference: str | None = None
+    """The level that `level` is measured against; None when every level has a column."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """One column of a design: the product of its parts. The intercept has none."""
+
+    name: str
+    """'educ', 'I(exper^2)', 'region[South]', 'educ:region[South]' or 'lag(x, 1)'."""
+    group: str
+    """The formula's term that it came from: 'educ:region'."""
+    parts: tuple[Part, ...] = ()
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    term: str
+    status: Literal["estimated", "zero", "omitted"]
+    estimate: float | None
+    std_error: float | None = None
+    statistic: float | None = None
+    p_value: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The standard errors behind a model's stars, intervals and tests."""
+
+    kind: str
+    """classical, HC0 to HC3, cluster or HAC; an imported result may bring another name."""
+    df: float | None
+    """Of the t distribution; None for the normal."""
+    cluster: tuple[str, ...] = ()
+    cluster_counts: tuple[int, ...] = ()
+    lags: int | None = None
+    repaired: bool = False
+    """A two-way variance had negative eigenvalues, which were set to zero."""
+    leverage_one: int = 0
+    """Rows that the model fits exactly by construction."""
+
+
+@dataclass(frozen=True)
+class HypothesisTest:
+    statistic: float
+    p_value: float | None
+    distribution: Literal["F", "chi2", "tau"]
+    df: tuple[float, ...] = ()
+    size: float | None = None
+    """How large the departure is, whatever the sample size. Each use defines it."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """Prediction error on rows that the fit did not see."""
+
+    rmse: float
+    rmse_se: float | None
+    r2: float | None
+    """1 − MSE / the MSE of predicting the training mean."""
+    fold_mse: tuple[float, ...] = ()
+    fold_weights: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Absorbed:
+    factors: tuple[str, ...]
+    levels: tuple[int, ...]
+    df: int
+    """Parameters that the effects use, the intercept included."""
+    within_r2: float | None = None
+
+
+@dataclass(frozen=True)
+class FirstStage:
+    endogenous: str
+    coefficients: tuple[Coefficient, ...]
+    """Of the excluded instruments."""
+    f_test: HypothesisTest | None
+    """On the excluded instruments, with the model's own errors."""
+    partial_r2: float | None
+
+
+@dataclass(frozen=True)
+class Instrumented:
+    instruments: tuple[str, ...]
+    first_stages: tuple[FirstStage, ...]
+    overidentification: HypothesisTest | None
+    """Sargan with classical errors, else Hansen's J. None when exactly identified."""
+    endogeneity: HypothesisTest | None
+    """Wu–Hausman by control function, with the model's own errors."""
+
+
+@dataclass(frozen=True)
+class TreatmentEffect:
+    treatment: str
+    candidates: int
+    selected_for_outcome: tuple[str, ...]
+    selected_for_treatment: tuple[str, ...]
+    no_controls: Coefficient
+    all_controls: Coefficient | None
+    """None where there are too many controls to fit."""
+    selected_controls: Coefficient
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The average change in the outcome for a change in one variable, through all its terms."""
+
+    variable: str
+    """A column, or a key of `Analysis.terms`."""
+    change: Literal["unit", "percent", "binary", "level"]
+    """One more unit; 1% more (it enters only through its log); 0 to 1; `reference` to `level`."""
+    response: Literal["units", "percent", "percentage_points"]
+    """percent: a log outcome, already converted by 100·(exp(b) − 1). Points: logit and probit."""
+    estimate: float
+    std_error: float | None
+    p_value: float | None
+    ci_low: float | None
+    ci_high: float | None
+    level: str | None = None
+    reference: str | None = None
+    averaged: bool = False
+    """The effect differs between rows (squares, interactions, a link) and this is its mean."""
+    summed_lags: bool = False
+    """The variable enters at several dates and this is the sum over them."""
+
+
+@dataclass(frozen=True)
+class ErrorCheck:
+    """A focus term's coefficient under one kind of standard error, the model's own included."""
+
+    errors: Errors
+    coefficient: Coefficient
+
+
+@dataclass(frozen=True)
+class ResidualSample:
+    """Enough rows to draw residual plots: a seeded sample with the extremes added."""
+
+    rows: int
+    fitted: tuple[float, ...]
+    standardised: tuple[float, ...]
+    leverage: tuple[float, ...]
+    binned_fitted: tuple[float, ...]
+    binned_residual: tuple[float, ...]
+    """Mean standardised residual in bins of the fitted value, over all rows."""
+    normal_quantiles: tuple[float, ...]
+    residual_quantiles: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class InfluentialRow:
+    place: str
+    """Such as 'line 12'."""
+    cooks_distance: float
+    leverage: float
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    breusch_pagan: HypothesisTest | None
+    """Koenker's form. size: R² of the squared residuals on the regressors."""
+    reset: HypothesisTest | None
+    """Squares and cubes of the fit, with the model's errors. size: share of RSS they explain."""
+    normality: HypothesisTest | None
+    """Jarque–Bera."""
+    skewness: float | None
+    excess_kurtosis: float | None
+    serial_correlation: HypothesisTest | None
+    """Breusch–Godfrey of order 1, when `time` is set. size: the residuals' autocorrelation."""
+    vif: dict[str, float]
+    """GVIF^(1/df) by variable, on the scale of a VIF. Its own powers and interactions excepted."""
+    influential: tuple[InfluentialRow, ...]
+    """The five rows with the largest Cook's distance."""
+    unit_roots: dict[str, HypothesisTest] = field(default_factory=dict)
+    """ADF on the outcome and each numeric regressor of a single time series."""
+    cointegration: HypothesisTest | None = None
+    """Engle–Granger, when the outcome and some regressor may have unit roots."""
+    residuals: ResidualSample | None = unstored()
+
+
+@dataclass(frozen=True)
+class Fit:
+    name: str
+    """Unique in a report: 'Short', 'LASSO (bic)', 'LASSO (bic, refit)'."""
+    source: str
+    """The name of its table in the spec."""
+    kind: Kind
+    formula: str
+    outcome: Part
+    nobs: int
+    df: int
+    """Slopes, without the intercept or absorbed effects."""
+    coefficients: tuple[Coefficient, ...]
+    sample: str
+    """The key of its rows in `Analysis.samples`."""
+    outcome_mean: float | None = None
+    r2: float | None = None
+    adj_r2: float | None = None
+    pseudo_r2: float | None = None
+    """McFadden's."""
+    centred: bool = True
+    log_likelihood: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    rss: float | None = None
+    df_resid: int | None = None
+    rule: str | None = None
+    lambda_: float | None = None
+    weights: str | None = None
+    errors: Errors | None = None
+    no_inference: Literal["selection", "perfect_fit", "no_residual_df"] | None = None
+    """Why there are no standard errors."""
+    f_test: HypothesisTest | None = None
+    """That every slope is zero."""
+    cv: Score | None = None
+    test: Score | None = None
+    """On the holdout rows."""
+    log_of: str | None = None
+    """For a log outcome, what it is the log of."""
+    log_jacobian: float = 0.0
+    """Added to the log-likelihood, gives the likelihood of `log_of`."""
+    absorbed: Absorbed | None = None
+    instrumented: Instrumented | None = None
+    treatment: TreatmentEffect | None = None
+    effects: tuple[Effect, ...] = ()
+    """Of the focus variables."""
+    marginal_effects: tuple[Effect, ...] = ()
+    """Logit, probit and Poisson: of every variable."""
+    error_checks: tuple[ErrorCheck, ...] = ()
+    diagnostics: Diagnostics | None = None
+    covariance: Any = unstored()
+    """Of the estimated coefficients, in their order."""
+
+
+@dataclass(frozen=True)
+class CvCurve:
+    lambda_: tuple[float, ...]
+    mse: tuple[float, ...]
+    se: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class LassoPath:
+    """The tuples have one entry per knot, from the largest λ down. The last λ may be 0."""
+
+    name: str
+    sigma2: float | None
+    sigma2_source: Literal["ols", "cv"]
+    lambda_: tuple[float, ...]
+    df: tuple[int, ...]
+    rss: tuple[float, ...]
+    aic: tuple[float, ...]
+    bic: tuple[float, ...]
+    ebic: tuple[float, ...]
+    cv: CvCurve | None
+    coefficients: dict[str, tuple[float, ...]]
+    """Change in the outcome per SD, for each term that is ever active, in order of entry."""
+    candidates: int
+    kept: tuple[str, ...]
+    df_limit: int | None
+    """Where p is near or above n, the largest df that AIC, BIC and EBIC may choose."""
+    kkt_violation: float
+    """The largest among the reported solutions, as a share of λmax."""
+    selection: dict[str, dict[str, float]]
+    """By model name, the share of training folds that select each term (zeros left out)."""
+    full_ols: Fit | None
+    """Least squares on every candidate, without errors. None where it cannot be fitted."""

@@ -1,0 +1,1 @@
+"""Runs: history, batches, schedules and delivery."""

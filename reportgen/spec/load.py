@@ -1,0 +1,87 @@
+"""TOML or a mapping to a `Spec`, with every problem reported at once."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from reportgen.errors import InputError, did_you_mean, refuse_all
+from reportgen.spec.root import Spec
+
+MAX_SPEC_BYTES = 2**20
+
+
+def load_spec(path: Path) -> Spec:
+    try:
+        if path.stat().st_size > MAX_SPEC_BYTES:
+            raise InputError(f"{path}: a spec is at most 1 MiB. Is this the data file?")
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a spec file.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text, which TOML is. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path}: not valid TOML: {error}. Text needs straight quotes, "
+            "and a path with backslashes needs 'single' ones."
+        ) from None
+    return parse_spec(content, path)
+
+
+def parse_spec(content: Mapping[str, Any], path: Path | None = None) -> Spec:
+    """Paths are relative to `path`'s folder, or else to the working directory."""
+    folder = path.absolute().parent if path else Path.cwd()
+    try:
+        spec = Spec.model_validate(content, context={"folder": folder})
+    except ValidationError as error:
+        name = path.name if path else "spec"
+        refuse_all(f"{name}: {_describe(problem)}" for problem in error.errors())
+        raise
+    spec._path = path.absolute() if path else None
+    return spec
+
+
+def _describe(problem: ErrorDetails) -> str:
+    location = problem["loc"]
+    place = ".".join(str(s) if isinstance(s, str) else f"#{s + 1}" for s in location)
+    place = place.replace(".#", " #") or "top level"
+    match problem["type"]:
+        case "extra_forbidden":
+            return f"{place}: unknown key. {_hint(location)}"
+        case "missing":
+            return f"{place}: this key is required. Add it."
+        case "tuple_type" if isinstance(problem["input"], dict):
+            return f"{place}: write [[{location[-1]}]] with double brackets."
+        case "tuple_type":
+            return f"{place}: expected a list, such as [{problem['input']!r}]."
+        case "value_error":
+            return f"{place}: {str(problem['ctx']['error']).rstrip('.')}."
+        case _:
+            return f"{place}: {problem['msg']}, not {problem['input']!r:.60}."
+
+
+def _hint(location: tuple[int | str, ...]) -> str:
+    key = str(location[-1])
+    table: type[BaseModel] | None = Spec
+    for step in location[:-1]:
+        if table and isinstance(step, str) and step in table.model_fields:
+            table = _table_in(table.model_fields[step].annotation)
+    if key in Spec.model_fields:
+        return "It belongs at the top of the spec, above the first [table]."
+    homes = [
+        name
+        for name, field in Spec.model_fields.items()
+        if (home := _table_in(field.annotation)) and key in home.model_fields
+    ]
+    if homes:
+        return f"It belongs in the '{homes[0]}' table."
+    return did_you_mean(key, table.model_fields if table else ())
+
+
+def _table_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_table_in, get_args(annotation))), None)

@@ -1,0 +1,83 @@
+"""The tables that say what to fit and how to validate it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from reportgen.spec.base import Names, SpecTable
+
+ErrorKind = Literal["auto", "classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
+Rule = Literal["aic", "bic", "cv", "1se", "ebic", "plugin"]
+MAX_FOLDS = 200
+
+
+class ErrorOptions(SpecTable):
+    """Standard errors. A model's own options replace the spec's."""
+
+    se: ErrorKind = "auto"
+    cluster: Names = Field((), max_length=2)
+    hac_lags: int | None = Field(None, ge=0)
+
+
+class _Estimated(ErrorOptions):
+    name: str = Field(min_length=1)
+    formula: str | None = None
+    extends: str | None = None
+    add: str | None = None
+    weights: str | None = None
+    absorb: Names = ()
+
+    @model_validator(mode="after")
+    def _has_one_formula(self) -> Self:
+        if (self.formula is None) == (self.extends is None):
+            raise ValueError("give either 'formula' or 'extends'")
+        if self.add is not None and self.extends is None:
+            raise ValueError("'add' needs 'extends'; or write the terms into 'formula'")
+        return self
+
+
+class ModelSpec(_Estimated):
+    kind: Literal["ols", "logit", "probit", "poisson"] = "ols"
+    endogenous: Names = ()
+    instruments: Names = ()
+
+
+class LassoSpec(_Estimated):
+    name: str = Field("LASSO", min_length=1)
+    rules: tuple[Rule, ...] = ("aic", "bic", "cv", "1se")
+    lambdas: tuple[Annotated[float, Field(gt=0)], ...] = ()
+    keep: Names = ()
+    post: bool = True
+    treatment: str | None = None
+
+    @model_validator(mode="after")
+    def _has_something_to_report(self) -> Self:
+        if not (self.rules or self.lambdas or self.treatment):
+            raise ValueError("nothing to report; give 'rules', 'lambdas' or 'treatment'")
+        return self
+
+
+class SweepSpec(SpecTable):
+    name: str = Field("Sweep", min_length=1)
+    formula: str
+    add: str | None = None
+    noise: int | None = Field(None, ge=1, le=200)
+
+    @model_validator(mode="after")
+    def _has_one_addition(self) -> Self:
+        if (self.add is None) == (self.noise is None):
+            raise ValueError("give either 'add' or 'noise'")
+        return self
+
+
+class ValidationSpec(SpecTable):
+    folds: int = Field(10, ge=3, le=MAX_FOLDS)
+    seed: int = Field(0, ge=0)
+    fold_column: str | None = None
+    holdout: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source_of_folds(self) -> Self:
+        if self.fold_column and "folds" in self.model_fields_set:
+            raise ValueError("'fold_column' sets the folds; remove 'folds'")
+        return self

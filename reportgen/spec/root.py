@@ -1,0 +1,40 @@
+"""A whole spec."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import PrivateAttr
+
+from reportgen.spec.base import Names
+from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec, ValidationSpec
+from reportgen.spec.operations import AlertSpec, DeliverySpec, HistorySpec, ScheduleSpec
+from reportgen.spec.presentation import ReportSpec, TableSpec
+from reportgen.spec.source import DataSpec
+
+
+class Spec(ErrorOptions):
+    title: str | None = None
+    language: Literal["en", "ja"] = "en"
+    sample: Literal["common", "own"] = "common"
+    focus: Names | None = None
+    by: str | None = None
+    data: DataSpec = DataSpec()
+    variables: dict[str, str] = {}
+    labels: dict[str, str] = {}
+    model: tuple[ModelSpec, ...] = ()
+    lasso: tuple[LassoSpec, ...] = ()
+    sweep: tuple[SweepSpec, ...] = ()
+    validation: ValidationSpec = ValidationSpec()
+    report: ReportSpec = ReportSpec()
+    table: TableSpec = TableSpec()
+    history: HistorySpec | None = None
+    schedule: ScheduleSpec | None = None
+    alerts: AlertSpec | None = None
+    delivery: DeliverySpec | None = None
+
+    _path: Path | None = PrivateAttr(None)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that the spec came from, if any."""
+        return self._path

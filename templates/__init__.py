@@ -1,0 +1,1 @@
+"""Jinja templates, styles and the report's text."""
