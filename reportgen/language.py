@@ -19,8 +19,8 @@ def _texts(code: str, topic: str) -> dict[str, Any]:
 class Language(Formatter):
     """`say("lasso.rule.aic", n=3)` fills `rule.aic` from `templates/text/<code>/lasso.toml`.
 
-    Beside Python's own, a field takes the formats `num`, `count`, `percent`, `p` (with its
-    '= ' or '< '), `list`, and `one|many`, which picks a word by the value.
+    Beside Python's own, a field takes the formats `num`, `count`, `percent`, `r2`, `p` (with
+    its '= ' or '< '), `list`, and `one|many`, which picks a word by the value.
     """
 
     def __init__(self, code: str) -> None:
@@ -41,6 +41,8 @@ class Language(Formatter):
                 return numbers.count(value)
             case "percent":
                 return numbers.percent(value)
+            case "r2":
+                return numbers.r2(value)
             case "p":
                 text = numbers.p_value(value)
                 return f"< {text[1:]}" if text.startswith("<") else f"= {text}"
@@ -58,3 +60,7 @@ class Language(Formatter):
         if len(shown) < 2:
             return "".join(shown)
         return self("common.and", first=self("common.comma").join(shown[:-1]), last=shown[-1])
+
+    def sentences(self, *sentences: str) -> str:
+        """Run on as the language does, leaving out the empty ones."""
+        return self("common.space").join(filter(None, sentences))

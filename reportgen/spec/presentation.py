@@ -1,11 +1,55 @@
 """The `[report]` and `[table]` tables: how the report looks."""
 
 import datetime
-from typing import Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
+from reportgen.errors import did_you_mean
 from reportgen.spec.base import Names, SpecPath, SpecTable
+
+SECTIONS = (
+    "findings",
+    "changes",
+    "background",
+    "scoreboard",
+    "coefficients",
+    "nested",
+    "sweeps",
+    "lasso",
+    "forecasts",
+    "diagnostics",
+    "discussion",
+    "sample",
+    "appendix",
+)
+"""In their default order. Background and discussion hold only the author's commentary."""
+STATISTICS = (
+    "nobs",
+    "df",
+    "outcome_mean",
+    "r2",
+    "adj_r2",
+    "within_r2",
+    "pseudo_r2",
+    "f",
+    "log_likelihood",
+    "aic",
+    "bic",
+    "cv_rmse",
+    "lambda",
+)
+
+
+def _check_choices(names: Iterable[str], choices: tuple[str, ...], noun: str) -> None:
+    seen = set()
+    for name in names:
+        if name not in choices:
+            raise ValueError(f"there is no {noun} '{name}'. {did_you_mean(name, choices)}")
+        if name in seen:
+            raise ValueError(f"'{name}' is listed twice; remove one")
+        seen.add(name)
 
 
 class ReportSpec(SpecTable):
@@ -15,11 +59,63 @@ class ReportSpec(SpecTable):
     accent: str = Field("#1f4e79", pattern=r"^#[0-9a-fA-F]{6}$")
     paper: Literal["A4", "Letter"] = "A4"
     templates: SpecPath | None = None
-    sections: Names | None = None
+    sections: Names = Field(SECTIONS, min_length=1)
     commentary: dict[str, str] = {}
+    """Markdown by section."""
+
+    @field_validator("sections", "commentary")
+    @classmethod
+    def _names_sections(cls, names: Iterable[str]) -> Iterable[str]:
+        _check_choices(names, SECTIONS, "section")
+        return names
+
+    @model_validator(mode="after")
+    def _shows_its_commentary(self) -> Self:
+        for name in self.commentary:
+            if name not in self.sections:
+                raise ValueError(f"there is commentary for '{name}'; add it to 'sections'")
+        return self
 
 
 class TableSpec(SpecTable):
+    """The coefficient table. Names of terms and models are checked once they are known."""
+
     keep: Names = ()
     drop: Names = ()
     order: Names = ()
+    hide: dict[str, Names] = {}
+    """Terms replaced by a Yes/No row, by that row's name."""
+    groups: dict[str, Names] = {}
+    """Models under a shared heading."""
+    stars: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field((0.1, 0.05, 0.01), max_length=4)
+    digits: int = Field(3, ge=1, le=12)
+    statistics: Names = ("nobs", "r2", "adj_r2", "within_r2", "pseudo_r2", "lambda")
+    rows: dict[str, dict[str, str]] = {}
+    """The author's own rows: text by row name and model."""
+    notes: Names = ()
+
+    @field_validator("hide", mode="before")
+    @classmethod
+    def _name_rows_after_terms(cls, value: object) -> object:
+        names = [value] if isinstance(value, str) else value
+        if isinstance(names, list | tuple):
+            return {str(name): name for name in names}
+        return value
+
+    @field_validator("stars", mode="before")
+    @classmethod
+    def _switch_stars(cls, value: object) -> object:
+        if isinstance(value, bool):
+            return cls.model_fields["stars"].default if value else ()
+        return value
+
+    @field_validator("stars")
+    @classmethod
+    def _weakest_first(cls, levels: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(sorted(set(levels), reverse=True))
+
+    @field_validator("statistics")
+    @classmethod
+    def _names_statistics(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        _check_choices(names, STATISTICS, "statistic")
+        return names
