@@ -1,0 +1,68 @@
+"""Columns as categories, groups or numbers."""
+
+import numpy as np
+
+from reportgen.data.dataset import Column
+from reportgen.errors import InputError, did_you_mean
+
+
+def numbers_of(column: Column, name: str) -> np.ndarray:
+    if column.kind == "number":
+        return column.values
+    if column.kind == "date":
+        raise InputError(
+            f"{name} holds dates, not numbers. Leave it out, make it [data] time and use trend(), "
+            f"or use year({name}) or C({name})."
+        )
+    if column.level_numbers is None:
+        raise InputError(
+            f"{name} holds text such as '{''.join(column.levels[:1])}', not numbers. "
+            f'Compare it with a level, as in I({name} == "{"".join(column.levels[:1])}").'
+        )
+    return np.append(column.level_numbers, np.nan)[column.values]
+
+
+def group_codes(column: Column) -> np.ndarray:
+    """A code for each distinct value, and -1 for none."""
+    if column.kind == "category":
+        return column.values
+    codes = np.unique(column.values, return_inverse=True)[1]
+    return np.where(column.missing, -1, codes)
+
+
+def renumber(codes: np.ndarray) -> np.ndarray:
+    """Codes from 0 with none unused, in the same order."""
+    shifted = codes + 1
+    return (np.cumsum(np.bincount(shifted) > 0) - 1)[shifted]
+
+
+def as_category(column: Column, name: str, reference: float | str | None = None) -> Column:
+    if column.kind != "category":
+        distinct = np.unique(column.values[~column.missing])
+        codes = group_codes(column).astype(np.int32)
+        if column.kind == "date":
+            column = Column("category", codes, tuple(np.datetime_as_string(distinct, "auto")))
+        else:
+            levels = tuple(repr(value).removesuffix(".0") for value in distinct.tolist())
+            column = Column("category", codes, levels, tuple(distinct.tolist()))
+    if reference is None:
+        return column
+    first = level_named(column, name, reference)
+    order = [first, *(code for code in range(len(column.levels)) if code != first)]
+    return Column(
+        "category",
+        np.append(np.argsort(order), -1).astype(np.int32)[column.values],
+        tuple(column.levels[code] for code in order),
+        column.level_numbers and tuple(column.level_numbers[code] for code in order),
+    )
+
+
+def level_named(column: Column, name: str, level: float | str) -> int:
+    if isinstance(level, float) and level in (column.level_numbers or ()):
+        return (column.level_numbers or ()).index(level)
+    spelling = level if isinstance(level, str) else f"{level:g}"
+    if spelling not in column.levels:
+        raise InputError(
+            f"{name} has no level '{spelling}'. {did_you_mean(spelling, column.levels)}"
+        )
+    return column.levels.index(spelling)

@@ -1,0 +1,222 @@
+"""Terms to numbered design columns, with R's rules for dummies. Models share equal columns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from reportgen.design.categories import numbers_of
+from reportgen.design.expression import Call, Node, children, is_call, part, quoted, text
+from reportgen.design.formula import MAX_TERMS, FormulaTerm
+from reportgen.design.sample import Rows
+from reportgen.design.storage import Storage, Stored
+from reportgen.design.tasks import Task
+from reportgen.design.variables import Variables
+from reportgen.errors import InputError
+from reportgen.results import INTERCEPT, Part, Term
+
+MAX_LEVELS = 2_000
+_MAGNITUDES = (1e-60, 1e60)
+
+Piece = tuple[Node, int | None]
+"""A variable, and the code of one of its levels if it is a category."""
+Indices = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a task's variables are among the design columns. Column 0 is the intercept."""
+
+    outcome: int
+    terms: tuple[Indices, ...]
+    """The columns of each term of the formula."""
+    intercept: bool
+    special: Indices
+    extra: tuple[Indices, ...]
+
+    @property
+    def slopes(self) -> Indices:
+        return tuple(dict.fromkeys(column for term in self.terms for column in term))
+
+    @property
+    def regressors(self) -> Indices:
+        return (0,) * self.intercept + self.slopes
+
+    @property
+    def extra_columns(self) -> Indices:
+        return tuple(dict.fromkeys(column for term in self.extra for column in term))
+
+
+@dataclass(frozen=True)
+class _Variable:
+    values: Stored
+    levels: tuple[str, ...] | None = None
+    seen: Indices = ()
+    """Codes of the levels that training rows have."""
+    constant: bool = False
+
+
+class Vocabulary:
+    """One name for each design column of a report, and one column for each name."""
+
+    def __init__(self) -> None:
+        self.terms = {INTERCEPT: Term(INTERCEPT, INTERCEPT)}
+        self._spellings: dict[frozenset[Node], FormulaTerm] = {}
+
+    def spelling(self, term: FormulaTerm) -> FormulaTerm:
+        """a:b in one model and b:a in another are one term, spelt as it first was."""
+        return self._spellings.setdefault(frozenset(term), term)
+
+    def term(self, parts: tuple[Part, ...]) -> Term:
+        name = ":".join(p.text + ("" if p.level is None else f"[{p.level}]") for p in parts)
+        name = name or INTERCEPT
+        # The same level against another reference is another coefficient.
+        while name in self.terms and self.terms[name].parts != parts:
+            name += "′"
+        return self.terms.setdefault(name, Term(name, ":".join(p.text for p in parts), parts))
+
+
+class Coder:
+    """The design columns of one sample."""
+
+    def __init__(self, variables: Variables, rows: Rows, vocabulary: Vocabulary) -> None:
+        self.variables = variables
+        self.rows = rows
+        self.storage = Storage()
+        self.pieces: list[tuple[Piece, ...]] = [()]
+        self.terms = [vocabulary.term(())]
+        self._index: dict[tuple[Part, ...], int] = {(): 0}
+        self._held: dict[Node, _Variable] = {}
+        self._vocabulary = vocabulary
+        every_row = np.array_equal(rows.positions, np.arange(variables.dataset.rows))
+        self.selector = slice(None) if every_row else rows.positions
+
+    def lay_out(self, task: Task) -> Layout:
+        formula = task.formula
+        coded = self._code([*formula.terms, *task.extra], formula.intercept)
+        terms = coded[: len(formula.terms)]
+        special = set(map(frozenset, task.special))
+        return Layout(
+            self._outcome(formula.outcome),
+            tuple(terms),
+            formula.intercept and not task.absorb,
+            tuple(
+                column
+                for term, columns in zip(formula.terms, terms, strict=True)
+                if frozenset(term) in special
+                for column in columns
+            ),
+            tuple(coded[len(terms) :]),
+        )
+
+    def variable(self, node: Node) -> _Variable:
+        if node not in self._held:
+            column = self.variables.column(node).take(self.selector)
+            if column.kind == "category":
+                seen = np.flatnonzero(np.bincount(column.values[: self.rows.nobs]))
+                stored = self.storage.keep(column.values)
+                held = _Variable(stored, column.levels, tuple(seen.tolist()), len(seen) == 1)
+            else:
+                held = self._numeric(numbers_of(column, text(node)), node)
+            self._held[node] = held
+        return self._held[node]
+
+    def fill(self, column: int, rows: slice, out: np.ndarray) -> None:
+        for position, (node, level) in enumerate(self.pieces[column]):
+            values = self._held[node].values[rows]
+            values = values if level is None else values == level
+            if position:
+                out *= values
+            else:
+                out[:] = values
+        if not column:
+            out[:] = 1.0
+
+    def _numeric(self, values: np.ndarray, node: Node) -> _Variable:
+        low, high = values[: self.rows.nobs].min(), values[: self.rows.nobs].max()
+        size = max(-low, high)
+        if size and not _MAGNITUDES[0] < size < _MAGNITUDES[1]:
+            raise InputError(
+                f"{text(node)} reaches {size:.3g}, outside 1e-60 to 1e60. Rescale it, "
+                "or list a code for missing values in [data] missing."
+            )
+        return _Variable(self.storage.keep(values), constant=bool(high - low <= 1e-14 * size))
+
+    def _outcome(self, node: Node) -> int:
+        variable = self.variable(node)
+        if variable.constant:
+            raise InputError(
+                f"the outcome {text(node)} is constant in the {self.rows.nobs:,} rows used, so "
+                "there is nothing to explain. Choose another outcome or more rows."
+            )
+        if variable.levels is None:
+            return self._column(((node, None),), {})
+        if len(variable.seen) == 2:
+            return self._column(((node, variable.seen[1]),), {node: variable.seen[0]})
+        # Labelled numbers serve as numbers; for text this says what to do.
+        return self._outcome(Call("as.numeric", (node,)))
+
+    def _code(self, terms: Sequence[FormulaTerm], intercept: bool) -> list[Indices]:
+        coded = []
+        spanned: set[frozenset[Node]] = {frozenset()} if intercept else set()
+        total = 0
+        for written in terms:
+            term = self._vocabulary.spelling(written)
+            choices: list[Sequence[int | None]] = []
+            references = {}
+            for node in term:
+                variable = self.variable(node)
+                if variable.levels is None:
+                    choices.append([None])
+                    continue
+                self._limit_levels(node, variable)
+                # A level is left out only where the rest of the term is already in the model.
+                rest = frozenset(term) - {node}
+                if rest in spanned and len(variable.seen) > 1:
+                    references[node] = variable.seen[0]
+                choices.append(variable.seen[node in references :])
+            spanned.add(frozenset(term))
+            spanned.update(
+                frozenset(term) - {node}
+                for node in term
+                if self.variable(node).levels is not None and not references
+            )
+            total += math.prod(map(len, choices))
+            if total > MAX_TERMS:
+                raise InputError(
+                    f"with {':'.join(map(text, term))} the model has over {MAX_TERMS:,} columns. "
+                    "Use fewer interactions, or move a category to 'absorb'."
+                )
+            pieces = (tuple(zip(term, levels, strict=True)) for levels in product(*choices))
+            coded.append(tuple(self._column(column, references) for column in pieces))
+        return coded
+
+    def _limit_levels(self, node: Node, variable: _Variable) -> None:
+        count = len(variable.seen)
+        identifier = count > max(self.rows.nobs / 2, 10) and not is_call(node, "C")
+        if count > MAX_LEVELS or identifier:
+            name = text(node, quoted)
+            raise InputError(
+                f"{name} has {count:,} levels in {self.rows.nobs:,} rows, so it looks like an "
+                f"identifier. Leave it out with '- {name}', or list it in 'absorb'. "
+                f"A category has at most {MAX_LEVELS:,} levels."
+            )
+
+    def _column(self, pieces: tuple[Piece, ...], references: dict[Node, int]) -> int:
+        parts = tuple(self._part(*piece, references.get(piece[0])) for piece in pieces)
+        if parts not in self._index:
+            self._index[parts] = len(self.pieces)
+            self.pieces.append(pieces)
+            self.terms.append(self._vocabulary.term(parts))
+        return self._index[parts]
+
+    def _part(self, node: Node, level: int | None, reference: int | None) -> Part:
+        levels = self._held[node].levels or ()
+        named = (None if code is None else levels[code] for code in (level, reference))
+        return part(_bare(node), *named)
+
+
+def _bare(node: Node) -> Node:
+    return children(node)[0] if is_call(node, "C", "as.numeric") else node

@@ -1,0 +1,195 @@
+"""Which rows a set of models uses, and what each lost row was lost to."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from reportgen.design import folds as folding
+from reportgen.design.categories import group_codes, renumber
+from reportgen.design.expression import Name, Node, text
+from reportgen.design.folds import Folds
+from reportgen.design.scope import located
+from reportgen.design.tasks import Task
+from reportgen.design.variables import Variables
+from reportgen.errors import InputError
+from reportgen.spec import Spec
+from reportgen.spec.models import MAX_FOLDS
+from reportgen.summary import Dropped, FoldPlan, Sample
+
+_FEWEST_FOLDS = 3
+_FEWEST_ROLLING_PERIODS = 6
+_CAUSES = {
+    "filtered": "filtered out by [data] where",
+    "missing": "missing {}",
+    "log_nonpositive": "{} not positive under a log",
+    "undefined": "{} undefined",
+    "lag": "no earlier period for {}",
+    "zero_weight": "zero weight",
+    "singleton": "alone in a level of {}",
+}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Positions in the dataset: the rows that train, in time order, and then the holdout."""
+
+    positions: np.ndarray
+    nobs: int
+    folds: Folds
+    summary: Sample
+
+    @property
+    def training(self) -> np.ndarray:
+        return self.positions[: self.nobs]
+
+
+class _Tally:
+    def __init__(self, rows: int) -> None:
+        self.kept = np.ones(rows, bool)
+        self.lost: Counter[tuple[str, str | None]] = Counter()
+
+    def drop(self, cause: str, variable: str | None, rows: np.ndarray) -> int:
+        count = int(np.count_nonzero(rows & self.kept))
+        if count:
+            self.lost[cause, variable] += count
+            self.kept &= ~rows
+        return count
+
+    def require(self, variables: Variables, node: Node) -> None:
+        column = variables.column(node)
+        lacking = ~np.isfinite(column.values) if column.kind == "number" else column.missing
+        if lacking.any():
+            for cause, variable, rows in variables.causes(node):
+                self.drop(cause, variable, rows & lacking)
+            self.drop("undefined", text(node), lacking)
+
+    def describe(self) -> str:
+        worst = self.lost.most_common(4)
+        return "; ".join(f"{n:,} {_CAUSES[cause].format(name)}" for (cause, name), n in worst)
+
+
+def truth(variables: Variables, node: Node) -> np.ndarray:
+    values = variables.numbers(node)
+    if not np.isin(values[~np.isnan(values)], (0, 1)).all():
+        raise InputError(f"{text(node)} is not true or false. Write a comparison such as x > 0.")
+    return values == 1
+
+
+class Sampler:
+    def __init__(self, spec: Spec, variables: Variables, tasks: Sequence[Task]) -> None:
+        self.spec = spec
+        self.variables = variables
+        clusters = chain(*(task.errors.cluster for task in tasks))
+        self.grouping = spec.data.unit or next(clusters, None)
+        # Effects are estimated from all periods, so a model with them cannot roll forward.
+        self.may_roll = not any(task.absorb for task in tasks)
+
+    def rows(self, tasks: Sequence[Task]) -> Rows:
+        spec, variables = self.spec, self.variables
+        tally = self._complete_rows(tasks)
+        held_out = np.zeros_like(tally.kept)
+        if spec.validation.holdout:
+            with located("validation.holdout"):
+                node = variables.scope.expression(spec.validation.holdout)
+                tally.require(variables, node)
+                held_out = truth(variables, node) & tally.kept
+                if tally.kept.any() and held_out.sum() in (0, tally.kept.sum()):
+                    share = "every" if held_out.any() else "no"
+                    raise InputError(f"it holds out {share} usable row. Change the condition.")
+        training = np.flatnonzero(tally.kept & ~held_out)
+        if len(training) < 2:
+            raise InputError(
+                f"{tasks[0].place}: {len(training)} of {len(held_out):,} rows can be used"
+                f"{' (' + tally.describe() + ')' if tally.lost else ''}. "
+                "Give more data, or leave out what costs the rows."
+            )
+        summary = Sample(
+            models=tuple(task.name for task in tasks),
+            rows_used=len(training),
+            rows_held_out=int(held_out.sum()),
+            dropped=tuple(Dropped(*key, count) for key, count in tally.lost.items()),  # type: ignore[arg-type]
+        )
+        if calendar := variables.calendar:
+            training = training[np.lexsort((calendar.units[training], calendar.periods[training]))]
+            first, last = calendar.labels(training[[0, -1]])
+            summary = replace(summary, first_period=first, last_period=last)
+        if spec.data.unit:
+            summary = replace(summary, units=int(self._groups(spec.data.unit, training).max()) + 1)
+        folds = self._folds(training)
+        blocks = np.append(folds.block_of_row, np.full(summary.rows_held_out, folds.count))
+        return Rows(
+            np.append(training, np.flatnonzero(held_out)),
+            len(training),
+            replace(folds, block_of_row=blocks.astype(np.int16)),
+            replace(summary, folds=folds.plan),
+        )
+
+    def _complete_rows(self, tasks: Sequence[Task]) -> _Tally:
+        spec, variables = self.spec, self.variables
+        tally = _Tally(variables.dataset.rows)
+        if spec.data.where:
+            with located("data.where"):
+                wanted = truth(variables, variables.scope.expression(spec.data.where))
+            tally.drop("filtered", None, ~wanted)
+        for name in filter(None, (spec.data.time, spec.data.unit, spec.validation.fold_column)):
+            tally.require(variables, Name(name))
+        seen: set[Node] = set()
+        for task in tasks:
+            with located(task.place):
+                for node in task.variables:
+                    if node not in seen:
+                        tally.require(variables, node)
+                seen.update(task.variables)
+                if task.weights:
+                    self._drop_zero_weights(tally, task.weights)
+        factors = dict.fromkeys(chain(*(task.absorb for task in tasks)))
+        codes = {text(node): group_codes(variables.column(node)) + 1 for node in factors}
+        # Dropping one singleton can make another.
+        while sum(
+            tally.drop("singleton", name, np.bincount(groups, tally.kept)[groups] == 1)
+            for name, groups in codes.items()
+        ):
+            pass
+        return tally
+
+    def _drop_zero_weights(self, tally: _Tally, node: Node) -> None:
+        weights = self.variables.numbers(node)
+        if len(negative := np.flatnonzero((weights < 0) & tally.kept)):
+            raise InputError(
+                f"the weight {text(node)} is {weights[negative[0]]:g} at "
+                f"{self.variables.dataset.locate(int(negative[0]))}. Weights cannot be negative: "
+                "correct it, or filter it out with [data] where."
+            )
+        tally.drop("zero_weight", text(node), weights == 0)
+
+    def _groups(self, name: str, rows: np.ndarray) -> np.ndarray:
+        return renumber(group_codes(self.variables.column(Name(name)))[rows])
+
+    def _folds(self, rows: np.ndarray) -> Folds:
+        options, calendar = self.spec.validation, self.variables.calendar
+        if options.fold_column:
+            blocks = self._groups(options.fold_column, rows)
+            count = int(blocks.max()) + 1
+            if not _FEWEST_FOLDS <= count <= MAX_FOLDS:
+                raise InputError(
+                    f"validation.fold_column: {options.fold_column} has {count:,} distinct values, "
+                    f"and folds number {_FEWEST_FOLDS} to {MAX_FOLDS}. For one test set use "
+                    "'holdout'; to keep groups whole, set [data] unit."
+                )
+            return Folds(blocks, count, FoldPlan("column", count, options.fold_column))
+        groups = self._groups(self.grouping, rows) if self.grouping else None
+        if groups is not None and groups.max() + 1 < _FEWEST_FOLDS:
+            groups = None
+        if calendar and (self.may_roll or groups is None):
+            periods = np.unique(calendar.periods[rows], return_inverse=True)[1]
+            if periods.max() + 1 >= _FEWEST_ROLLING_PERIODS:
+                time = str(self.spec.data.time)
+                return folding.in_time(periods, options.folds, time, self.may_roll)
+        if groups is not None:
+            return folding.shuffled(groups, options.folds, options.seed, self.grouping)
+        if len(rows) < _FEWEST_FOLDS:
+            return Folds(np.zeros(len(rows), int), 1, None)
+        return folding.shuffled(np.arange(len(rows)), options.folds, options.seed, None)

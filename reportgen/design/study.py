@@ -1,0 +1,159 @@
+"""A spec joined to its data: tasks, variables and samples, with nothing fitted yet."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.design.calendar import Calendar, make_calendar
+from reportgen.design.categories import group_codes
+from reportgen.design.coding import Coder, Layout, Vocabulary
+from reportgen.design.expression import Name, Node, names_in, text
+from reportgen.design.formula import expand
+from reportgen.design.sample import Rows, Sampler, truth
+from reportgen.design.scope import Problems, Scope, located
+from reportgen.design.tasks import Task, resolve_tasks
+from reportgen.design.variables import Variables
+from reportgen.errors import InputError, did_you_mean
+from reportgen.spec import Spec
+from reportgen.summary import Sample
+
+
+@dataclass(frozen=True)
+class Study:
+    spec: Spec
+    variables: Variables
+    tasks: tuple[Task, ...]
+    rows: dict[str, Rows]
+    coders: dict[str, Coder]
+    layouts: dict[str, Layout]
+    """By task name; `rows` and `coders` are by sample."""
+    focus: tuple[Node, ...]
+    vocabulary: Vocabulary
+
+    @property
+    def samples(self) -> dict[str, Sample]:
+        return {key: rows.summary for key, rows in self.rows.items()}
+
+    def sample_of(self, task: Task) -> str:
+        return next(key for key, rows in self.rows.items() if task.name in rows.summary.models)
+
+
+def required_columns(spec: Spec, dataset: Dataset) -> list[str]:
+    return _resolve(spec, dataset)[2]
+
+
+def plan_study(spec: Spec, dataset: Dataset) -> Study:
+    scope, tasks, columns = _resolve(spec, dataset)
+    focus = _focus(spec, scope, tasks)
+    dataset.load(columns)
+    variables = Variables(dataset, scope)
+    if spec.data.time:
+        variables = replace(variables, calendar=_calendar(spec, variables))
+    rows = _samples(spec, variables, tasks)
+    vocabulary = Vocabulary()
+    coders = {key: Coder(variables, sample, vocabulary) for key, sample in rows.items()}
+    study = Study(spec, variables, tuple(tasks), rows, coders, {}, focus, vocabulary)
+    for task in tasks:
+        with located(task.place):
+            study.layouts[task.name] = coders[study.sample_of(task)].lay_out(task)
+    return study
+
+
+def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]]:
+    scope = Scope(dataset.names, spec.variables)
+    problems = Problems()
+    roles: list[Node] = []
+    named = {"data.time": spec.data.time, "data.unit": spec.data.unit, "by": spec.by}
+    for place, name in (named | {"validation.fold_column": spec.validation.fold_column}).items():
+        with problems.at(place):
+            roles += [scope.column(name)] if name else []
+    with problems.at("validation.holdout"):
+        roles += [scope.expression(spec.validation.holdout)] if spec.validation.holdout else []
+    with problems.at("data.where"):
+        where = [scope.expression(spec.data.where)] if spec.data.where else []
+    left_out = [*chain(*map(names_in, roles)), *filter(None, [dataset.row_names])]
+    tasks = resolve_tasks(spec, scope, left_out, problems)
+    for task in tasks:
+        with problems.at(task.place):
+            if task.absorb and spec.validation.holdout:
+                raise InputError(
+                    "held-out rows have no absorbed effects to predict with. "
+                    f"Remove 'holdout', or replace 'absorb' with C({text(task.absorb[0])})."
+                )
+    problems.refuse()
+    used = scope.reach(chain(roles, where, *(task.variables for task in tasks)))
+    return scope, tasks, [name for name in used if name not in scope.derived]
+
+
+def _focus(spec: Spec, scope: Scope, tasks: list[Task]) -> tuple[Node, ...]:
+    treatments = [node for task in tasks for node in task.treatment or ()]
+    if spec.focus is None:
+        return tuple(dict.fromkeys(treatments)) or _implied_focus(spec, tasks)
+    regressors = dict.fromkeys(node for task in tasks for node in task.formula.variables[1:])
+    known = {*regressors, *map(Name, scope.reach(regressors))}
+    focus: list[Node] = []
+    with located("focus"):
+        for source in spec.focus:
+            for node in chain(*expand(Name(""), [scope.expression(source)], []).terms):
+                if node not in known:
+                    hint = did_you_mean(text(node), map(text, regressors))
+                    raise InputError(f"no formula has {text(node)} on its right. {hint}")
+                focus.append(node)
+    return tuple(dict.fromkeys(focus + treatments))
+
+
+def _implied_focus(spec: Spec, tasks: list[Task]) -> tuple[Node, ...]:
+    """People write the variable that they care about first, and instrument it if need be."""
+    models = tasks[: len(spec.model)]
+    endogenous = [task.special[0][0] for task in models if task.special]
+    if endogenous or not models:
+        return tuple(endogenous[:1])
+    task = models[0]
+    own_past = set(names_in(task.formula.outcome))
+    first = [n for n in task.formula.variables[1:] if set(names_in(n)) - own_past][:1]
+    written = first and all(name in task.source for name in names_in(first[0]))
+    return tuple(first) if written else ()
+
+
+def _calendar(spec: Spec, variables: Variables) -> Calendar:
+    data, dataset = spec.data, variables.dataset
+    time = variables.column(Name(str(data.time)))
+    units = np.zeros(dataset.rows, int)
+    if data.unit:
+        units = group_codes(variables.column(Name(data.unit)))
+    with located(f"data.time '{data.time}'"):
+        # Lags reach into filtered rows, unless the filter is what picks one series out of many.
+        calendar = make_calendar(time, units, np.ones(dataset.rows, bool))
+        if calendar.repeated() and data.where:
+            wanted = truth(
+                replace(variables, calendar=calendar), variables.scope.expression(data.where)
+            )
+            calendar = make_calendar(time, units, wanted)
+        if pair := calendar.repeated():
+            remedy = "Remove one" if data.unit else "For a panel set [data] unit; else remove one"
+            raise InputError(
+                f"duplicate period {calendar.labels(np.array(pair))[0]}"
+                f"{f' for one {data.unit}' if data.unit else ''}, at {dataset.locate(pair[0])} "
+                f"and {dataset.locate(pair[1])}. {remedy}, or do not set 'time'."
+            )
+    return calendar
+
+
+def _samples(spec: Spec, variables: Variables, tasks: list[Task]) -> dict[str, Rows]:
+    sampler = Sampler(spec, variables, tasks)
+    if spec.sample == "common":
+        return {"common": sampler.rows(tasks)}
+    samples: dict[str, Rows] = {}
+    for task in tasks:
+        own = sampler.rows([task])
+        same = (
+            key for key, rows in samples.items() if np.array_equal(rows.positions, own.positions)
+        )
+        key = next(same, task.name)
+        if key in samples:
+            models = (*samples[key].summary.models, task.name)
+            own = replace(samples[key], summary=replace(samples[key].summary, models=models))
+        samples[key] = own
+    return samples

@@ -1,0 +1,243 @@
+"""The spec's models with `extends`, defaults and '.' resolved, checked against the columns."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+
+from reportgen.design.expression import Name, Node, names_in, text
+from reportgen.design.formula import Formula, FormulaTerm, expand, sides
+from reportgen.design.scope import Problems, Scope
+from reportgen.errors import InputError, did_you_mean
+from reportgen.spec import Spec
+from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec
+
+Table = ModelSpec | LassoSpec | SweepSpec
+
+
+@dataclass(frozen=True)
+class ErrorChoice:
+    kind: str
+    cluster: tuple[str, ...] = ()
+    lags: int | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """One table of the spec, ready to fit."""
+
+    table: Table
+    source: str
+    """The formula as the user wrote it."""
+    formula: Formula
+    errors: ErrorChoice
+    weights: Node | None = None
+    absorb: tuple[Node, ...] = ()
+    special: tuple[FormulaTerm, ...] = ()
+    """Terms of the formula that are endogenous, or that a LASSO never penalises."""
+    extra: tuple[FormulaTerm, ...] = ()
+    """Terms beside the formula: instruments, or what a sweep adds."""
+    treatment: FormulaTerm | None = None
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def place(self) -> str:
+        return _place(self.table)
+
+    @cached_property
+    def variables(self) -> tuple[Node, ...]:
+        """Everything that a row must have."""
+        weights = [self.weights] if self.weights else []
+        clusters = map(Name, self.errors.cluster)
+        used = chain(self.formula.variables, *self.extra, weights, self.absorb, clusters)
+        return tuple(dict.fromkeys(used))
+
+
+def resolve_tasks(spec: Spec, scope: Scope, roles: list[str], problems: Problems) -> list[Task]:
+    """`roles` are the columns that '.' leaves out of every formula."""
+    tables: list[Table] = [*spec.model, *spec.lasso, *spec.sweep]
+    if not tables:
+        raise InputError("The spec has nothing to fit. Add a [[model]], [[lasso]] or [[sweep]].")
+    resolver = _Resolver(spec, scope, roles)
+    tasks = []
+    for position, table in enumerate(tables):
+        with problems.at(_place(table)):
+            if any(table.name == earlier.name for earlier in tables[:position]):
+                raise InputError("the name is used twice. Give each table its own.")
+            tasks.append(resolver.task(table))
+    return tasks
+
+
+def _place(table: Table) -> str:
+    return f"{type(table).__name__.removesuffix('Spec').lower()} '{table.name}'"
+
+
+class _Resolver:
+    def __init__(self, spec: Spec, scope: Scope, roles: list[str]) -> None:
+        self.spec = spec
+        self.scope = scope
+        self.tables = {table.name: table for table in (*spec.model, *spec.lasso)}
+        weights = {table.weights for table in self.tables.values()}
+        self.roles = {*roles, *weights}
+
+    def task(self, table: Table) -> Task:
+        if isinstance(table, SweepSpec):
+            added = self.terms([table.add] if table.add else [], [])
+            formula = self.formula([table.formula], list(chain(*added)))
+            added = self.terms([table.add] if table.add else [], formula.variables)
+            return Task(table, table.formula, formula, ErrorChoice("classical"), extra=added)
+        lineage = self.lineage(table)
+        # Options pass down a lineage as its formula does.
+        inherited = {
+            key: getattr(ancestor, key)
+            for ancestor in lineage
+            for key in ancestor.model_fields_set & {"weights", "absorb", *_MODEL_KEYS}
+            if key in type(table).model_fields
+        }
+        table = table.model_copy(update=inherited)
+        sources = [str(lineage[0].formula), *(link.add for link in lineage if link.add)]
+        weights = self.scope.expression(table.weights) if table.weights else None
+        absorb = tuple(dict.fromkeys(map(self.scope.expression, table.absorb)))
+        instruments = self.terms(table.instruments, []) if isinstance(table, ModelSpec) else ()
+        formula = self.formula(sources, [*filter(None, [weights]), *absorb, *chain(*instruments)])
+        source = " + ".join(sources).replace("+ -", "-")
+        task = Task(table, source, formula, self.errors(lineage), weights, absorb)
+        if isinstance(table, ModelSpec):
+            task = replace(task, special=self.terms(table.endogenous, []), extra=instruments)
+        else:
+            task = replace(task, special=self.terms(table.keep, []))
+            if table.treatment:
+                task = _with_treatment(task, self.terms([table.treatment], []))
+        _check(task)
+        return task
+
+    def lineage(self, table: ModelSpec | LassoSpec) -> list[ModelSpec | LassoSpec]:
+        lineage = [table]
+        while (parent := lineage[0].extends) is not None:
+            if parent not in self.tables:
+                raise InputError(f"no model '{parent}'. {did_you_mean(parent, self.tables)}")
+            if self.tables[parent] in lineage:
+                raise InputError("'extends' goes in a circle. Give one of them a 'formula'.")
+            lineage.insert(0, self.tables[parent])
+        return lineage
+
+    def formula(self, sources: list[str], otherwise_used: list[Node]) -> Formula:
+        outcome, right = sides(self.scope.expression(sources[0]))
+        if not names_in(outcome):
+            raise InputError("the outcome names no column. Put `backticks` around its name.")
+        additions = [right, *map(self.scope.expression, sources[1:])]
+        formula = expand(outcome, additions, self.dot(outcome, otherwise_used))
+        if any(outcome in term for term in formula.terms):
+            raise InputError(f"{text(outcome)} is on both sides. Remove it from the right.")
+        return formula
+
+    def dot(self, outcome: Node | None, otherwise_used: list[Node]) -> list[str]:
+        """Neither what the outcome is made from nor what is made from it may explain it."""
+        sources = set(self.scope.reach([outcome] if outcome else []))
+        leaks = {
+            name
+            for name in self.scope.derived
+            if sources.intersection(self.scope.reach([Name(name)], through_lags=False))
+        }
+        left_out = self.roles | sources | leaks | set(chain(*map(names_in, otherwise_used)))
+        return [name for name in self.scope.names if name not in left_out]
+
+    def terms(
+        self, sources: "tuple[str, ...] | list[str]", used: "tuple[Node, ...] | list[Node]"
+    ) -> tuple[FormulaTerm, ...]:
+        if not sources:
+            return ()
+        dot = self.dot(used[0], list(used)) if used else []
+        return expand(Name(""), map(self.scope.expression, sources), dot).terms
+
+    def errors(self, lineage: list[ModelSpec | LassoSpec]) -> ErrorChoice:
+        kind, cluster, lags = "auto", (), None
+        levels: list[ErrorOptions] = [self.spec, *lineage]
+        for level in levels:
+            implied = "cluster" if level.cluster else "HAC" if level.hac_lags is not None else None
+            given = level.se if "se" in level.model_fields_set else None
+            if level.cluster and level.hac_lags is not None:
+                raise InputError("'cluster' and 'hac_lags' exclude each other. Keep one.")
+            if implied and given not in (None, "auto", implied):
+                key = "cluster" if level.cluster else "hac_lags"
+                raise InputError(f"'{key}' has no effect with se = \"{given}\". Remove one.")
+            kind = implied or given or kind
+            cluster = level.cluster or cluster
+            lags = lags if level.hac_lags is None else level.hac_lags
+        data = self.spec.data
+        if kind == "auto":
+            kind = "cluster" if data.unit else "HAC" if data.time else "HC1"
+        if kind == "HAC" and not data.time:
+            raise InputError("HAC errors need the order of the rows. Set [data] time.")
+        if kind != "cluster":
+            return ErrorChoice(kind, lags=lags if kind == "HAC" else None)
+        if not (cluster or data.unit):
+            raise InputError('clustered errors need groups. Add cluster = ["column"].')
+        names = dict.fromkeys(cluster or [str(data.unit)])
+        return ErrorChoice(kind, tuple(self.scope.column(name).name for name in names))
+
+
+_MODEL_KEYS = ("kind", "endogenous", "instruments")
+
+
+def _with_treatment(task: Task, treatment: tuple[FormulaTerm, ...]) -> Task:
+    if len(treatment) != 1 or task.formula.outcome in treatment[0]:
+        raise InputError("'treatment' is one term other than the outcome. Name a single column.")
+    controls = tuple(term for term in task.formula.terms if set(term) != set(treatment[0]))
+    formula = replace(task.formula, terms=treatment + controls)
+    return replace(task, formula=formula, treatment=treatment[0])
+
+
+def _check(task: Task) -> None:
+    """Refuse options that do not go together."""
+    table, formula = task.table, task.formula
+    terms = {frozenset(term): ":".join(map(text, term)) for term in formula.terms}
+    for term in task.special:
+        if frozenset(term) not in terms:
+            name = ":".join(map(text, term))
+            raise InputError(
+                f"'{name}' is not in the formula. {did_you_mean(name, terms.values())}"
+            )
+    if not formula.terms and (task.absorb or not formula.intercept or isinstance(table, LassoSpec)):
+        raise InputError("the formula has no terms. Add some after '~'.")
+    if not formula.intercept and (task.absorb or isinstance(table, LassoSpec)):
+        raise InputError("a LASSO and absorbed effects always have an intercept. Remove '0 +'.")
+    if task.errors.kind in ("HC2", "HC3") and (task.absorb or task.extra):
+        raise InputError(
+            f"{task.errors.kind} needs each row's leverage, which absorbed effects and "
+            'instruments leave undefined here. Use se = "HC1" or clusters.'
+        )
+    if isinstance(table, LassoSpec):
+        if not table.treatment and table.model_fields_set & {"se", "hac_lags"}:
+            raise InputError("a LASSO has no standard errors. Remove them, or set 'treatment'.")
+    elif isinstance(table, ModelSpec):
+        _check_model(task, table, set(terms))
+
+
+def _check_model(task: Task, table: ModelSpec, terms: set[frozenset[Node]]) -> None:
+    if bool(task.special) != bool(task.extra):
+        raise InputError("'endogenous' and 'instruments' go together. Give both.")
+    if table.kind != "ols" and task.extra:
+        raise InputError(f'instruments work with kind = "ols" only, not "{table.kind}".')
+    if table.kind != "ols" and task.absorb:
+        raise InputError(
+            f"'absorb' works with least squares only, not {table.kind}. "
+            f"Add C({text(task.absorb[0])}) to the formula."
+        )
+    for term in task.extra:
+        if frozenset(term) in terms or task.formula.outcome in term:
+            raise InputError(
+                f"the instrument {':'.join(map(text, term))} is in the formula. List only "
+                "excluded instruments: the formula's other terms instrument themselves."
+            )
+    endogenous = {term[0] for term in task.special if len(term) == 1}
+    names = set(chain(*(names_in(node) for node in endogenous if isinstance(node, Name))))
+    for term in terms - set(map(frozenset, task.special)):
+        current = [node for node in term if "lag(" not in text(node)]
+        if endogenous & term or names.intersection(chain(*map(names_in, current))):
+            raise InputError(
+                f"{':'.join(sorted(map(text, term)))} is made from an endogenous variable. "
+                "List it in 'endogenous' too, with an instrument for it."
+            )

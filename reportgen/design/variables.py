@@ -1,0 +1,196 @@
+"""Expressions to columns, over all the rows of a dataset."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+import numpy as np
+
+from reportgen.data.dataset import Column, Dataset
+from reportgen.design import functions
+from reportgen.design.calendar import Calendar
+from reportgen.design.categories import as_category, level_named, numbers_of
+from reportgen.design.expression import (
+    COMPARISONS,
+    Call,
+    Literal,
+    Name,
+    Node,
+    Operation,
+    children,
+    text,
+)
+from reportgen.design.formula import lag_order
+from reportgen.design.scope import Scope
+from reportgen.errors import InputError
+
+
+@dataclass(frozen=True)
+class Variables:
+    dataset: Dataset
+    scope: Scope
+    calendar: Calendar | None = None
+    overrides: Mapping[Node, Column] = field(default_factory=dict)
+    """Values that stand in for parts of an expression, to measure effects."""
+    _derived: dict[str, Column] = field(default_factory=dict, init=False)
+
+    def column(self, node: Node) -> Column:
+        if node in self.overrides:
+            return self.overrides[node]
+        match node:
+            case Name(name) if name in self.scope.derived:
+                if name not in self._derived:
+                    self._derived[name] = self.column(self.scope.derived[name])
+                return self._derived[name]
+            case Name(name):
+                return self.dataset.column(name)
+            case Call("I", (inner,)):
+                return self.column(inner)
+            case Call("C", (inner, *reference)):
+                return as_category(self.column(inner), text(inner), *map(_constant, reference))
+            case Call("lag", (inner, order)):
+                return self._lagged(self.column(inner), order)
+        with np.errstate(all="ignore"):
+            values = np.broadcast_to(self._compute(node), self.dataset.rows)
+        return Column("number", np.where(np.isfinite(values), values, np.nan))
+
+    def numbers(self, node: Node) -> np.ndarray:
+        return numbers_of(self.column(node), text(node))
+
+    def causes(self, node: Node) -> Iterator[tuple[str, str, np.ndarray]]:
+        """Reasons why rows may lack a value, innermost first: cause, variable and rows."""
+        match node:
+            case Name(name) if name in self.scope.derived:
+                yield from self.causes(self.scope.derived[name])
+            case Name(name):
+                yield "missing", name, self.dataset.column(name).missing
+            case Call("lag" | "diff" as function, (inner, *order)):
+                earlier = self._earlier(*order)
+                for cause, variable, rows in self.causes(inner):
+                    yield (
+                        cause,
+                        variable,
+                        (rows[earlier] & (earlier >= 0)) | (rows & (function == "diff")),
+                    )
+                yield "lag", text(node), earlier < 0
+            case Call(function, (inner,)) if function in functions.LOGS:
+                yield from self.causes(inner)
+                lowest = -1 if function == "log1p" else 0
+                yield "log_nonpositive", text(inner), self.numbers(inner) <= lowest
+            case _:
+                for child in children(node):
+                    yield from self.causes(child)
+
+    def _compute(self, node: Node) -> np.ndarray:
+        match node:
+            case Literal(float(value)):
+                return np.asarray(value)
+            case Call("diff", (inner, *order)):
+                now = Column("number", self.numbers(inner))
+                return now.values - self._lagged(now, *order).values
+            case Call("trend", ()):
+                periods = self._calendar().periods
+                return np.where(periods < 0, np.nan, periods + 1.0)
+            case Call("is.na", (inner,)):
+                return self.column(inner).missing.astype(float)
+            case Call(function, (inner,)) if function in functions.DATE_PARTS:
+                dates = self._dates(inner)
+                months = dates.astype("datetime64[M]").astype(np.int64)
+                return np.where(np.isnat(dates), np.nan, functions.DATE_PARTS[function](months))
+            case Call(function, operands) if function in functions.NUMERIC:
+                return functions.NUMERIC[function](*map(self._operand, operands))
+            case Operation((operator,), (operand,)):
+                return functions.UNARY[operator](self._operand(operand))
+            case Operation(("%in%",), (left, Call("c", options))):
+                tests = (self._compare("==", left, option) for option in options)
+                return reduce(functions.BINARY["|"], tests)
+            case Operation((operator,), (left, right)) if operator in COMPARISONS[:-1]:
+                return self._compare(operator, left, right)
+            case Operation(operators, (first, *rest)) if operators[0] in functions.BINARY:
+                result = self._operand(first)
+                for operator, operand in zip(operators, rest, strict=True):
+                    result = functions.BINARY[operator](result, self._operand(operand))
+                return result
+        raise InputError(
+            f"'{text(node):.60}' is not a value. Use columns, numbers, arithmetic and comparisons "
+            'such as region == "South" or region %in% c("North", "South").'
+        )
+
+    def _operand(self, node: Node) -> np.ndarray:
+        return self._compute(node) if isinstance(node, Literal) else self.numbers(node)
+
+    def _compare(self, operator: str, left: Node, right: Node) -> np.ndarray:
+        test = functions.BINARY[operator]
+        if _is_text(left) and not _is_text(right):
+            mirrored = operator.translate(str.maketrans("<>", "><"))
+            return self._compare(mirrored, right, left)
+        column = self.column(left)
+        if column.kind == "date":
+            return test(_seconds(column.values), _seconds(self._dates(right)))
+        if column.kind == "category" and _is_text(right):
+            codes = np.where(column.missing, np.nan, column.values)
+            return test(codes, level_named(column, text(left), _constant(right)))
+        if column.kind == "category" and operator in ("==", "!="):
+            other = self.column(right)
+            if other.kind == "category":
+                position = {level: code for code, level in enumerate(other.levels)}
+                recoded = np.array([*(position.get(n, -1) for n in column.levels), np.nan])
+                return test(recoded[column.values], np.where(other.missing, np.nan, other.values))
+        if _is_text(right):
+            raise InputError(f"{text(left)} holds numbers. Compare it without quotes.")
+        return test(numbers_of(column, text(left)), self._operand(right))
+
+    def _dates(self, node: Node) -> np.ndarray:
+        if _is_text(node):
+            return _date(str(_constant(node)))
+        column = self.column(node)
+        if column.kind != "date":
+            raise InputError(
+                f'{text(node)} is not a date. Write a date in quotes, as "2020-01-31" or '
+                '"2020Q1", or take year() of a date column.'
+            )
+        return column.values
+
+    def _calendar(self) -> Calendar:
+        if self.calendar is None:
+            raise InputError("lag(), diff() and trend() need dates. Set [data] time.")
+        if not self.calendar.regular:
+            raise InputError(
+                "the [data] time column has no regular frequency, so a lag has no meaning. "
+                "Use a column that numbers the periods 1, 2, 3."
+            )
+        return self.calendar
+
+    def _earlier(self, order: Node | None = None) -> np.ndarray:
+        return self._calendar().earlier(lag_order(order) if order else 1)
+
+    def _lagged(self, column: Column, order: Node | None = None) -> Column:
+        earlier = self._earlier(order)
+        values = column.values[earlier]
+        values[earlier < 0] = {"category": -1, "number": np.nan, "date": "NaT"}[column.kind]
+        return replace(column, values=values)
+
+
+def _is_text(node: Node) -> bool:
+    return isinstance(node, Literal) and isinstance(node.value, str)
+
+
+def _constant(node: Node) -> float | str:
+    if not isinstance(node, Literal):
+        raise InputError(f'{text(node)} is not a level. Write it in quotes: C(region, "South").')
+    return node.value
+
+
+def _seconds(dates: np.ndarray) -> np.ndarray:
+    return np.where(np.isnat(dates), np.nan, dates.astype("datetime64[s]").astype(np.int64))
+
+
+def _date(spelling: str) -> np.ndarray:
+    year, _, quarter = spelling.upper().replace("-Q", "Q").partition("Q")
+    iso = f"{year}-{3 * int(quarter) - 2:02}" if quarter in ("1", "2", "3", "4") else spelling
+    try:
+        if iso[:4].isdigit() and iso[4:5] in ("", "-"):
+            return np.asarray(iso, "datetime64[s]")
+    except ValueError:
+        pass
+    raise InputError(f'"{spelling}" is not a date. Write "2020-01-31", "2020-01" or "2020Q1".')
