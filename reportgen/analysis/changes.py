@@ -1,0 +1,132 @@
+"""What differs between the results of two runs."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from reportgen.analysis.changes_result import StoredModel, StoredResult
+from reportgen.changes import (
+    Changes,
+    Estimate,
+    FitChange,
+    ModelPoint,
+    Move,
+    RowChanges,
+    RunPoint,
+    SelectionChange,
+)
+from reportgen.results import INTERCEPT
+
+TREND_RUNS = 24
+TREND_TERMS = 3
+_ROUNDING = 1e-9
+_BESIDE_THE_NUMBERS = {
+    *("title", "language", "labels", "report", "table"),
+    *("history", "schedule", "alerts", "delivery", "data.path"),
+}
+
+
+def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
+    version = old.versions.get("reportgen")
+    changes = Changes(
+        **vars(rows),
+        baseline=old.digest,
+        since=old.date,
+        rows_before=old.data.rows_read or old.data.rows_used or 0,
+        rows_now=new.data.rows_read or new.data.rows_used or 0,
+        spec_keys=changed_keys(old.spec, new.spec) if old.spec and new.spec else (),
+        version_before=version if version != new.versions.get("reportgen") else None,
+        trend=old.changes.trend if old.changes else (_point(old),),
+    )
+    # Reordered rows fall into other validation folds. What follows from that is not news.
+    if changes.nothing_changed:
+        return changes
+    before = {model.name: model for model in old.models}
+    names = {model.name for model in new.models}
+    pairs = [
+        (was, now)
+        for now in new.models
+        if (was := before.get(now.name))
+        and (was.kind, was.outcome.text) == (now.kind, now.outcome.text)
+    ]
+    moves = [move for was, now in pairs for move in _moves(was, now, new.focus_terms)]
+    warned, warns = _warnings(old), _warnings(new)
+    preferred, prefers = _preferred(old), _preferred(new)
+    return replace(
+        changes,
+        models_added=tuple(model.name for model in new.models if model.name not in before),
+        models_removed=tuple(name for name in before if name not in names),
+        coefficients=tuple(sorted(moves, key=lambda move: -move.size)),
+        fits=tuple(
+            FitChange(now.name, was.fit, now.fit, now.pseudo_r2 is not None)
+            for was, now in pairs
+            if was.fit is not None and now.fit is not None and abs(now.fit - was.fit) > _ROUNDING
+        ),
+        selections=tuple(filter(None, (_selection(was, now) for was, now in pairs))),
+        preferred_before=preferred if preferred != prefers else (),
+        preferred_now=prefers if preferred != prefers else (),
+        warnings_new=tuple(text for key, text in warns.items() if key not in warned),
+        warnings_cleared=tuple(text for key, text in warned.items() if key not in warns),
+        trend=(*changes.trend, _point(new))[-TREND_RUNS:],
+    )
+
+
+def changed_keys(
+    old: Mapping[str, Any], new: Mapping[str, Any], above: str = ""
+) -> tuple[str, ...]:
+    """Dotted keys of two specs that differ and can alter a number. Another data file is data."""
+    keys: list[str] = []
+    for key in dict.fromkeys([*new, *old]):
+        was, now = old.get(key), new.get(key)
+        if was == now or above + key in _BESIDE_THE_NUMBERS:
+            continue
+        if isinstance(was, dict) or isinstance(now, dict):
+            keys += changed_keys(was or {}, now or {}, f"{above}{key}.")
+        else:
+            keys.append(above + key)
+    return tuple(keys)
+
+
+def _moves(old: StoredModel, new: StoredModel, focus: tuple[str, ...]) -> Iterator[Move]:
+    errors = {coefficient.term: coefficient.std_error for coefficient in old.coefficients}
+    before = old.estimated
+    for term, now in new.estimated.items():
+        was, error = before.get(term), errors.get(term)
+        if term == INTERCEPT or was is None:
+            continue
+        if not math.isclose(was, now, rel_tol=_ROUNDING, abs_tol=_ROUNDING * (error or 0)):
+            distance = (now - was) / error if error else None
+            yield Move(new.name, term, was, now, distance, (was < 0) != (now < 0), term in focus)
+
+
+def _selection(old: StoredModel, new: StoredModel) -> SelectionChange | None:
+    before, after = old.estimated, new.estimated
+    if new.kind != "lasso" or before.keys() == after.keys():
+        return None
+    entered = tuple(term for term in after if term not in before)
+    return SelectionChange(new.name, entered, tuple(term for term in before if term not in after))
+
+
+def _warnings(result: StoredResult) -> dict[tuple[str, str, str], str]:
+    """By code and subject, so that a warning whose numbers moved is still the same warning."""
+    return {
+        (found.code, str(found.values.get("model")), str(found.values.get("variable"))): (
+            found.message
+        )
+        for found in result.findings
+        if found.severity != "info" and not found.code.startswith(("change_", "alert_"))
+    }
+
+
+def _preferred(result: StoredResult) -> tuple[str, ...]:
+    return tuple(r.preferred for r in result.rankings if r.preferred and r.reason != "only_model")
+
+
+def _point(result: StoredResult) -> RunPoint:
+    def focus(model: StoredModel) -> tuple[Estimate, ...]:
+        chosen = [c for c in model.coefficients if c.term in result.focus_terms][:TREND_TERMS]
+        return tuple(Estimate(c.term, c.estimate, c.ci_low, c.ci_high) for c in chosen)
+
+    points = (ModelPoint(m.name, m.outcome.text, m.fit, focus(m)) for m in result.models)
+    return RunPoint(result.date, tuple(points))

@@ -1,0 +1,120 @@
+"""What differs between two runs, as frozen plain data."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowChanges:
+    """In the columns that both runs read. A count is None where the rows were not compared."""
+
+    rows_added: int | None = None
+    rows_removed: int | None = None
+    cells_revised: int | None = None
+    revised_columns: dict[str, int] = field(default_factory=dict)
+    """Revised cells by column, the most first."""
+    matched_on: tuple[str, ...] = ()
+    """The columns that identify a row. With none, rows were matched on their contents."""
+    reordered: bool = False
+
+    @property
+    def same_data(self) -> bool:
+        return self.rows_added == self.rows_removed == self.cells_revised == 0
+
+
+@dataclass(frozen=True)
+class Move:
+    model: str
+    term: str
+    before: float
+    after: float
+    in_errors: float | None
+    """The difference in the earlier run's standard errors, where it had any."""
+    sign_changed: bool
+    focus: bool
+
+    @property
+    def size(self) -> float:
+        return abs(self.in_errors or 0.0)
+
+
+@dataclass(frozen=True)
+class FitChange:
+    """Adjusted R², or pseudo-R² for a model that has that instead."""
+
+    model: str
+    before: float
+    after: float
+    pseudo: bool = False
+
+
+@dataclass(frozen=True)
+class SelectionChange:
+    model: str
+    entered: tuple[str, ...]
+    left: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """How the earlier run's coefficients predicted the rows that are new."""
+
+    model: str
+    rows: int
+    rmse: float
+    expected_rmse: float | None
+    """The earlier run's validation error."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    term: str
+    estimate: float | None
+    ci_low: float | None = None
+    ci_high: float | None = None
+
+
+@dataclass(frozen=True)
+class ModelPoint:
+    model: str
+    outcome: str
+    fit: float | None
+    focus: tuple[Estimate, ...]
+
+
+@dataclass(frozen=True)
+class RunPoint:
+    date: str | None
+    models: tuple[ModelPoint, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Changes(RowChanges):
+    baseline: str
+    """A digest of the earlier result, by which `reportgen diff` knows it."""
+    since: str | None
+    """The earlier run's ISO date."""
+    rows_before: int
+    rows_now: int
+    spec_keys: tuple[str, ...] = ()
+    """The keys of the spec that changed and that bear on the numbers."""
+    version_before: str | None = None
+    """Of reportgen, where it was another."""
+    models_added: tuple[str, ...] = ()
+    models_removed: tuple[str, ...] = ()
+    coefficients: tuple[Move, ...] = ()
+    """Every slope that moved, the furthest first."""
+    fits: tuple[FitChange, ...] = ()
+    selections: tuple[SelectionChange, ...] = ()
+    preferred_before: tuple[str, ...] = ()
+    preferred_now: tuple[str, ...] = ()
+    """These two are empty unless the preferred models changed."""
+    warnings_new: tuple[str, ...] = ()
+    warnings_cleared: tuple[str, ...] = ()
+    """As each run worded them."""
+    predictions: tuple[Prediction, ...] = ()
+    trend: tuple[RunPoint, ...] = ()
+    """The latest runs between which something changed, this one last."""
+
+    @property
+    def nothing_changed(self) -> bool:
+        return self.same_data and not self.spec_keys and self.version_before is None

@@ -1,0 +1,200 @@
+"""What changed since the last run."""
+
+from collections.abc import Iterator
+
+from reportgen import numbers
+from reportgen.changes import Changes, Move
+from reportgen.document import Block, Bullets, Cell, Item, RowGroup, Span, Table
+from reportgen.sections.changes_figure import run_date, trend_figure
+from reportgen.sections.context import Context
+from reportgen.summary import Finding
+
+NOTABLE_MOVE = 0.5
+"""In standard errors."""
+_MOST_MOVES = 12
+_MOST_WARNINGS = 5
+
+
+def changes_blocks(context: Context) -> list[Block]:
+    changes: Changes | None = context.analysis.changes
+    if changes is None:
+        return []
+    items = tuple(Item((Span(sentence),)) for sentence in change_sentences(context))
+    blocks = (
+        Bullets(items),
+        _moves_table(changes, context),
+        _predictions_table(changes, context),
+        trend_figure(changes, context),
+    )
+    return [block for block in blocks if block]
+
+
+def change_sentences(context: Context) -> list[str]:
+    """The section's text, which is also the summary in a mail."""
+    changes: Changes | None = context.analysis.changes
+    if changes is None:
+        return []
+    said = [_data_sentence(changes, context), *_cause_sentences(changes, context)]
+    if not changes.nothing_changed:
+        said += _result_sentences(changes, context)
+    return said
+
+
+def change_message(finding: Finding, context: Context) -> str:
+    say, values = context.say, dict(finding.values)
+    subject = finding.code.partition("_")[2]
+    if "model" in values:
+        values["model"] = context.model_label(values["model"])
+    if "variable" in values:
+        values["variable"] = context.label(values["variable"])
+    if "pseudo" in values:
+        values["measure"] = say(f"changes.measure.{'pseudo' if values['pseudo'] else 'adjusted'}")
+    others = values.get("others")
+    return say.sentences(
+        say(f"changes.finding.{subject}", **values),
+        *([say(f"changes.finding.{subject}_others", n=others)] if others else []),
+        say(f"changes.remedy.{subject}"),
+    )
+
+
+def _data_sentence(changes: Changes, context: Context) -> str:
+    say = context.say
+    run = say("changes.earlier_run")
+    if changes.since:
+        run = say("changes.dated_run", date=run_date(changes.since, say))
+    if changes.same_data:
+        return say(f"changes.data.{'reordered' if changes.reordered else 'same'}", run=run)
+    if changes.rows_added is None:
+        return say("changes.data.unknown", run=run, was=changes.rows_before, now=changes.rows_now)
+    counts = {
+        "added": changes.rows_added,
+        "removed": changes.rows_removed,
+        "revised": changes.cells_revised,
+    }
+    columns = context.labels(changes.revised_columns)
+    events = [say(f"changes.data.{key}", n=n, columns=columns) for key, n in counts.items() if n]
+    return say("changes.data.changed", run=run, events=events, now=changes.rows_now)
+
+
+def _cause_sentences(changes: Changes, context: Context) -> Iterator[str]:
+    say = context.say
+    if changes.spec_keys:
+        key = "alone" if changes.same_data else "too"
+        yield say(f"changes.spec.{key}", keys=changes.spec_keys)
+    if changes.version_before:
+        yield say("changes.spec.version", version=changes.version_before)
+    for key, names in (("added", changes.models_added), ("removed", changes.models_removed)):
+        if names:
+            yield say(f"changes.models.{key}", names=_model_labels(names, context), n=len(names))
+
+
+def _result_sentences(changes: Changes, context: Context) -> Iterator[str]:
+    say = context.say
+    if changes.preferred_before or changes.preferred_now:
+        was = _model_labels(changes.preferred_before, context)
+        now = _model_labels(changes.preferred_now, context)
+        key = "changed" if was and now else "gained" if now else "lost"
+        yield say(f"changes.preferred.{key}", was=was, now=now)
+    furthest = max(changes.coefficients, key=lambda move: move.size, default=None)
+    if furthest and furthest.size >= NOTABLE_MOVE:
+        model, term = context.model_label(furthest.model), context.label(furthest.term)
+        yield say("changes.moves.furthest", model=model, term=term, errors=furthest.size)
+    elif furthest and furthest.size:
+        yield say("changes.moves.small")
+    if flipped := dict.fromkeys(m.term for m in changes.coefficients if m.sign_changed):
+        yield say("changes.moves.signs", terms=context.labels(flipped), n=len(flipped))
+    yield from _selection_sentences(changes, context)
+    for key, texts in (("new", changes.warnings_new), ("cleared", changes.warnings_cleared)):
+        yield from (say(f"changes.warnings.{key}", text=text) for text in texts[:_MOST_WARNINGS])
+        if len(texts) > _MOST_WARNINGS:
+            yield say(f"changes.warnings.more_{key}", n=len(texts) - _MOST_WARNINGS)
+
+
+def _selection_sentences(changes: Changes, context: Context) -> Iterator[str]:
+    """One sentence for all the rules whose choice changed in the same way."""
+    models: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
+    for selection in changes.selections:
+        label = context.model_label(selection.model)
+        models.setdefault((selection.entered, selection.left), []).append(label)
+    for (entered, left), labels in models.items():
+        key = "both" if entered and left else "entered" if entered else "left"
+        yield context.say(
+            f"changes.lasso.{key}",
+            models=labels,
+            entered=context.labels(entered),
+            left=context.labels(left),
+        )
+
+
+def _model_labels(names: tuple[str, ...], context: Context) -> list[str]:
+    return [context.model_label(name) for name in names]
+
+
+def _moves_table(changes: Changes, context: Context) -> Table | None:
+    say = context.say
+    notable = [
+        move
+        for move in changes.coefficients
+        if move.sign_changed or move.size >= NOTABLE_MOVE or (move.focus and move.size)
+    ]
+    if not notable:
+        return None
+    shown = sorted(notable, key=lambda move: not move.focus)[:_MOST_MOVES]
+    notes = [say("changes.moves.note")]
+    if any(move.sign_changed for move in shown):
+        notes.append(say("changes.moves.sign_note"))
+    if len(notable) > len(shown):
+        notes.append(say("changes.moves.more", n=len(notable) - len(shown)))
+    headings = [say("common.heading.variable"), say("common.heading.model")]
+    headings += [say(f"changes.heading.{key}") for key in ("before", "now", "in_errors")]
+    return Table(
+        id="table-changes-coefficients",
+        caption=say("changes.moves.caption"),
+        header=(tuple(map(Cell, headings)),),
+        body=tuple(RowGroup((_move_row(move, context),)) for move in shown),
+        notes=tuple(notes),
+        align="llddd",
+    )
+
+
+def _move_row(move: Move, context: Context) -> tuple[Cell, ...]:
+    places = numbers.column_decimals((move.before, move.after))
+    distance = Cell("–", style="muted")
+    if move.in_errors is not None:
+        distance = Cell(numbers.signed(numbers.fixed(move.in_errors, 2)), move.in_errors)
+    return (
+        Cell(context.label(move.term)),
+        Cell(context.model_label(move.model)),
+        Cell(numbers.fixed(move.before, places), move.before),
+        Cell(numbers.fixed(move.after, places), move.after, "†" if move.sign_changed else ""),
+        distance,
+    )
+
+
+def _predictions_table(changes: Changes, context: Context) -> Table | None:
+    if not changes.predictions:
+        return None
+    say = context.say
+    places = numbers.column_decimals(prediction.rmse for prediction in changes.predictions)
+
+    def error(rmse: float | None) -> Cell:
+        return Cell("–", style="muted") if rmse is None else Cell(numbers.fixed(rmse, places), rmse)
+
+    rows = (
+        (
+            Cell(context.model_label(prediction.model)),
+            Cell(numbers.count(prediction.rows), prediction.rows),
+            error(prediction.rmse),
+            error(prediction.expected_rmse),
+        )
+        for prediction in changes.predictions
+    )
+    headings = [say("common.heading.model")]
+    headings += [say(f"changes.heading.{key}") for key in ("new_rows", "rmse", "expected")]
+    return Table(
+        id="table-changes-predictions",
+        caption=say("changes.predictions.caption"),
+        header=(tuple(map(Cell, headings)),),
+        body=tuple(RowGroup((row,)) for row in rows),
+        notes=(say("changes.predictions.note"),),
+    )
