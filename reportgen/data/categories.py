@@ -1,0 +1,64 @@
+"""Text or codes to levels."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+import numpy as np
+
+from reportgen.data.dataset import Column
+from reportgen.data.rules import Rules, Typed
+from reportgen.data.spelling import MISSING_ANYWHERE
+
+
+def tidy(text: str) -> str:
+    """Texts that look the same are the same."""
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", "").split()))
+
+
+def number_text(value: float) -> str:
+    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+
+
+def from_texts(
+    texts: list[str], codes: np.ndarray, rules: Rules, numbers: np.ndarray | None = None
+) -> Typed:
+    """Sorted levels; by `numbers`, one a text, where the texts are numeric codes."""
+    names = [tidy(text) for text in texts]
+    if numbers is None:
+        present = set(names)
+        absent = present & (MISSING_ANYWHERE - _real_levels(present) | set(rules.spec.missing))
+        levels, level_numbers = sorted(present - absent), None
+    else:
+        by_name = dict(zip(names, numbers.tolist(), strict=True))
+        absent = {name for name, number in by_name.items() if np.isnan(number)}
+        levels = sorted(by_name.keys() - absent, key=lambda name: (by_name[name], name))
+        level_numbers = tuple(by_name[level] for level in levels)
+    column = Column("category", recoded(names, codes, levels), tuple(levels), level_numbers)
+    return Typed(column, missing_marks=tuple(sorted(absent - {""})))
+
+
+def recoded(names: list[str], codes: np.ndarray, levels: list[str]) -> np.ndarray:
+    """Codes into `names` as codes into `levels`, with -1 for the rest."""
+    position = {level: index for index, level in enumerate(levels)}
+    return np.array([*(position.get(name, -1) for name in names), -1], np.int32)[codes]
+
+
+def from_numbers(values: np.ndarray, labels: Mapping[float, str]) -> Column:
+    """Levels in numeric order, under their labels where they have any."""
+    present = ~np.isnan(values)
+    numbers, inverse = np.unique(values[present], return_inverse=True)
+    codes = np.full(len(values), -1, np.int32)
+    codes[present] = inverse
+    names = {n: tidy(labels.get(n, "")) or number_text(n) for n in numbers.tolist()}
+    if len(set(names.values())) < len(names):
+        names = {n: f"{name} ({number_text(n)})" for n, name in names.items()}
+    return Column("category", codes, tuple(names.values()), tuple(names))
+
+
+def _real_levels(present: set[str]) -> set[str]:
+    """Marks that mean something among these levels: NA is Namibia beside DE and FR."""
+    others = present - MISSING_ANYWHERE
+    two_letters = sum(re.fullmatch("[A-Z]{2}", level) is not None for level in others)
+    is_code = 3 * two_letters >= len(others) > 0 and "YES" not in others
+    return ({"NA"} if is_code else set()) | ({"-", "--"} if "+" in others else set())

@@ -1,0 +1,87 @@
+"""Deciding what a column holds: numbers, dates or categories."""
+
+import contextlib
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.data import arrays, categories
+from reportgen.data.dataset import Column
+from reportgen.data.dates import read_dates
+from reportgen.data.numerals import Numerals
+from reportgen.data.rules import Rules, Typed
+
+EXACT_INTEGERS = 2**53
+
+
+def type_text(cells: pa.Array | pa.ChunkedArray, rules: Rules) -> Typed:
+    cells = arrays.whole(cells.cast(pa.large_string()))
+    numerals = Numerals(cells, rules)
+    has_words = numerals.words.any()
+    may_be_dates = rules.is_time or (has_words and not rules.is_categorical)
+    if may_be_dates and (dates := read_dates(*arrays.distinct(cells), rules)):
+        return dates
+    if has_words:
+        texts, codes = arrays.distinct(cells)
+        if not (rules.is_categorical or rules.name == rules.spec.unit or numerals.zero_padded):
+            _refuse_stray_words(numerals, codes, rules)
+        return categories.from_texts(texts, codes, rules)
+    typed = numerals.read()
+    values = typed.column.values
+    padded = numerals.zero_padded
+    if padded or (numerals.whole and (values >= EXACT_INTEGERS).any()):
+        texts, codes = arrays.distinct(cells)
+        numbers = np.empty(len(texts))
+        numbers[codes] = values
+        coded = categories.from_texts(texts, codes, rules, numbers)
+        merged = len(set(coded.column.level_numbers or ())) < len(coded.column.levels)
+        if merged or (padded and not rules.is_time):
+            return coded
+    finished = type_numbers(values, rules)
+    marks = tuple(sorted({*typed.missing_marks, *finished.missing_marks}))
+    return finished._replace(decimal=typed.decimal, missing_marks=marks)
+
+
+def _refuse_stray_words(numerals: Numerals, codes: np.ndarray, rules: Rules) -> None:
+    numbers, words = codes[numerals.numbers], codes[numerals.words]
+    if len(numbers) >= len(words) or len(np.unique(numbers)) > len(np.unique(words)):
+        raise rules.refusal(
+            numerals.words,
+            numerals.text,
+            f"is not a number, as {len(numbers):,} other cells are. Correct it or list it under "
+            f"'missing' in [data]; or, if the column holds codes, list '{rules.name}' under "
+            "'categorical'.",
+        )
+
+
+def type_numbers(
+    values: np.ndarray, rules: Rules, labels: Mapping[float, str] | None = None
+) -> Typed:
+    """Apply the spec, and any value labels, to float64 values."""
+    spec = rules.spec
+    values, _ = _replaced(values, spec.zero, 0.0, rules)
+    values, marks = _replaced(values, spec.missing, np.nan, rules)
+    if rules.is_time and (spec.date_format or (values >= 180001).any()):
+        coded = categories.from_numbers(values, {})
+        codes = np.where(coded.missing, len(coded.levels), coded.values)
+        if dates := read_dates([*coded.levels, ""], codes, rules):
+            return dates._replace(missing_marks=marks)
+    labelled = bool(labels) and np.isin(values[~np.isnan(values)], list(labels or ())).all()
+    if rules.is_categorical or (labelled and not rules.is_time):
+        return Typed(categories.from_numbers(values, labels or {}), missing_marks=marks)
+    return Typed(Column("number", values), missing_marks=marks)
+
+
+def _replaced(
+    values: np.ndarray, marks: tuple[str, ...], by: float, rules: Rules
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """A mark such as -99 stands for its value however it is written: -99.0, -99.00."""
+    seen = []
+    comma = (rules.spec.decimal or rules.usual_decimal) == ","
+    for mark in marks:
+        with contextlib.suppress(ValueError):
+            if (hits := values == float(mark.replace(",", ".") if comma else mark)).any():
+                values = np.where(hits, by, values)
+                seen.append(mark)
+    return values, tuple(seen)

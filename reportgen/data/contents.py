@@ -1,0 +1,107 @@
+"""A file's bytes: opened once, read in blocks on every core, and fingerprinted."""
+
+import gzip
+import hashlib
+import os
+import zlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+
+from reportgen.errors import InputError
+
+BLOCK_BYTES = 2**21
+MAX_DECOMPRESSED_BYTES = 4 * 2**30
+_GZIP = b"\x1f\x8b"
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    listed = list(items)
+    if len(listed) < 2:
+        return [work(item) for item in listed]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, listed))
+
+
+def digest(parts: Iterable[bytes | memoryview]) -> str:
+    total = hashlib.sha256()
+    for part in parts:
+        total.update(part)
+    return total.hexdigest()[:16]
+
+
+def too_large(name: str, limit: int) -> InputError:
+    return InputError(
+        f"{name}: it unpacks to more than {limit / 2**30:g} GiB, which is the limit. "
+        "Save the data as uncompressed CSV or as Parquet."
+    )
+
+
+class Contents:
+    """Stays on disk until it has to be unpacked or recoded."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, path.name
+        try:
+            if not path.is_file():
+                cause = "not a file" if path.exists() else "no such file"
+                raise InputError(f"{path}: {cause}. Give the path of the data file.")
+            self._disk = pa.OSFile(os.fspath(path))
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno else str(error)
+            raise InputError(f"{path}: {cause}. Check that you can read the file.") from None
+        self._opened = self._state()
+        self.file, self.size = self._disk, self._disk.size()
+        if not self.size:
+            raise InputError(f"{self.name}: the file is empty. Export or download it again.")
+        if self.read(0, 2) == _GZIP:
+            self.replace(self._unpacked())
+
+    def read(self, start: int, stop: int) -> bytes:
+        return self.file.read_at(max(min(stop, self.size) - start, 0), start)
+
+    def replace(self, data: bytes | bytearray) -> None:
+        self.file, self.size = pa.BufferReader(data), len(data)
+
+    def blocks(self, work: Callable[[bytes], Result]) -> list[Result]:
+        starts = range(0, self.size, BLOCK_BYTES)
+        return in_parallel(lambda start: work(self.read(start, start + BLOCK_BYTES)), starts)
+
+    def fingerprint(self) -> str:
+        return digest(self.blocks(lambda block: hashlib.sha256(block).digest()))
+
+    def refuse_if_changed(self) -> None:
+        if self._state() != self._opened:
+            raise InputError(
+                f"{self.name}: the file changed while it was being read. "
+                "Run again once it is completely written."
+            )
+
+    def _state(self) -> tuple[int, int]:
+        status = os.fstat(self._disk.fileno())
+        return status.st_size, status.st_mtime_ns
+
+    def _unpacked(self) -> bytearray:
+        data = bytearray()
+        self.file.seek(0)
+        try:
+            with gzip.GzipFile(fileobj=self.file, mode="rb") as stream:
+                while block := stream.read(BLOCK_BYTES):
+                    data += block
+                    if len(data) > MAX_DECOMPRESSED_BYTES:
+                        raise too_large(self.name, MAX_DECOMPRESSED_BYTES)
+        except (OSError, EOFError, zlib.error) as error:
+            raise self.damaged("gzip", error) from None
+        return data
+
+    def damaged(self, format: str, error: Exception) -> InputError:
+        return InputError(
+            f"{self.name}: not a complete {format} file ({str(error).strip().rstrip('.'):.200}). "
+            "It may be half written; export or download it again."
+        )

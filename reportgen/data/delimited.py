@@ -1,0 +1,130 @@
+"""Text files: cells parted by a character or aligned with spaces."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.data import arrays
+from reportgen.data.body import Grid, broken_row, find_table
+from reportgen.data.bulk import Bulk
+from reportgen.data.cells import type_numbers, type_text
+from reportgen.data.contents import Contents
+from reportgen.data.encoding import recode, wrong_encoding
+from reportgen.data.records import Records
+from reportgen.data.rules import Rules, Typed
+from reportgen.data.separator import find_separator, spaces_to_tabs
+from reportgen.data.source import Places, Source
+from reportgen.data.spelling import MISSING_AMONG_NUMBERS, usual_decimal
+from reportgen.errors import InputError
+from reportgen.reading import Reading
+from reportgen.spec.source import DataSpec
+
+_HEAD_BYTES = 2**18
+_WORDY = re.compile(r"[^-+0-9.,eE\s]|[0-9]-|^0[0-9]")
+
+
+class TextSource(Source):
+    def __init__(self, spec: DataSpec, contents: Contents) -> None:
+        fingerprint = contents.fingerprint()
+        encoding = recode(contents, spec.encoding)
+        head = _head(contents)
+        separator = spec.separator or find_separator(head)
+        if aligned := separator.startswith(" "):
+            _align_with_tabs(contents, separator)
+        records = Records(contents, "\t" if aligned else separator)
+        abrupt = contents.read(contents.size - 1, contents.size) not in b"\r\n\x1a"
+        self._grid = Grid(contents.name, records, records.widths, records.numbers, "line", abrupt)
+        self._table = table = find_table(self._grid, spec)
+        self.places = Places("line", records.numbers[table.rows])
+        sampled = [cell for row in table.sample.values() for cell in row]
+        self.usual_decimal = usual_decimal(sampled)
+        plain_decimal = spec.decimal or self.usual_decimal or ("." if separator in ",  " else None)
+        self._bulk = Bulk(
+            records,
+            table.rows,
+            width=max(table.layout.width, table.titles.stop),
+            decimal=plain_decimal,
+            missing=sorted({*MISSING_AMONG_NUMBERS, *spec.missing} - set(spec.zero)),
+            quotes_text=_quotes_codes_but_not_na(head),
+        )
+        self._cells: dict[int, np.ndarray | pa.ChunkedArray] = {}
+        reading = Reading(
+            source=contents.name,
+            format="text",
+            fingerprint=fingerprint,
+            rows=len(table.rows),
+            column_count=len(table.titles.texts),
+            encoding=encoding,
+            separator=separator[0],
+            header_lines=tuple(records.numbers[list(table.layout.header)].tolist()),
+            first_data_line=int(records.numbers[table.rows[0]]),
+            lines_ignored_below=table.ignored_below,
+        )
+        super().__init__(spec, table.titles.texts, reading)
+
+    def _fetch(self, positions: list[int]) -> None:
+        titles = self._table.titles
+        wanted = [titles.first + position for position in positions]
+        margins = [*range(titles.first), *range(titles.stop, self._bulk.width)]
+        first = next(iter(self._table.sample.values()))
+        # Knowing of a text column now saves a second pass over the file.
+        texts = {
+            at
+            for at in wanted
+            if at < len(first)
+            and _WORDY.search(first[at])
+            and first[at].strip() not in self._bulk.missing
+        }
+        self._cells |= self._bulk.read(wanted + margins, texts.union(margins))
+        self._bulk.records.contents.refuse_if_changed()
+        for margin in margins:
+            cells, codes = arrays.distinct(arrays.whole(self._cells.pop(margin)))
+            filled = np.array([bool(cell.strip()) for cell in cells])[codes]
+            if filled.any() and margin >= titles.stop:
+                raise broken_row(self._grid, self._table.rows[filled.argmax()], titles.stop)
+
+    def _type(self, position: int, rules: Rules) -> Typed:
+        at = self._table.titles.first + position
+        cells = self._cells[at]
+        if not isinstance(cells, np.ndarray):
+            typed = type_text(cells, rules)
+            del self._cells[at]
+            return typed
+        typed = type_numbers(cells, rules)
+        seen = {row[at] for row in self._table.sample.values() if at < len(row)}
+        marks = seen.intersection(self._bulk.missing).union(typed.missing_marks) - {""}
+        return typed._replace(decimal=self._bulk.decimal, missing_marks=tuple(sorted(marks)))
+
+
+def _head(contents: Contents) -> str:
+    """The first lines, whole."""
+    data = contents.read(0, _HEAD_BYTES)
+    while len(data) < min(contents.size, 16 * _HEAD_BYTES) and len(data.splitlines()) < 6:
+        data = contents.read(0, 2 * len(data))
+    if len(data) < contents.size:
+        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1] or data
+    if 20 * data.count(b"\0") > len(data):
+        raise InputError(
+            f"{contents.name}: not a table in a format that can be read. Save it as CSV; "
+            'or, if it is UTF-16 text, set encoding = "utf-16-le" in [data].'
+        )
+    head = data.decode(errors="replace").removeprefix("\ufeff")
+    if markup := re.match(r"\s*(?:<(?:!doctype|html|\?xml|table)|(\[\s*\{|\{\s*\"))", head, re.I):
+        what = "JSON" if markup[1] else "a web page or XML"
+        raise InputError(f"{contents.name}: this is {what}, not a table. Save the data as CSV.")
+    return head
+
+
+def _align_with_tabs(contents: Contents, separator: str) -> None:
+    try:
+        text = contents.read(0, contents.size).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise wrong_encoding(contents.name, "UTF-8") from None
+    contents.replace(spaces_to_tabs(text, separator).encode())
+
+
+def _quotes_codes_but_not_na(head: str) -> bool:
+    """R quotes text and leaves a missing value bare."""
+    rows = head.partition("\n")[2]
+    return '"' in rows and re.search('"[A-Z]{2}"', rows) is not None and '""' not in rows

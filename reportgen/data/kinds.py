@@ -1,0 +1,104 @@
+"""A row as one letter a cell, which is all that finding a table needs to know of it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from reportgen.data.calendar import spelled_date
+from reportgen.data.spelling import TRUTH, is_missing_number, numeral, plain
+
+Row = Sequence[str]
+
+EMPTY, MARK, NUMBER, DATE, TEXT = " ", "-", "n", "d", "t"
+COLUMNS_JUDGED = 80
+"""The first columns of a wide table show its layout as well as all of them would."""
+
+_SHAPE = str.maketrans("23456789", "1" * 8)
+_YEAR = re.compile(r"(1[789]|20|21)[0-9]{2}(\.0)?")
+_NOTE = re.compile(
+    r"""^(?:(?:data\ )?sources?|(?:foot)?notes?|quellen?|copyright|legend|anmerkung(?:en)?
+    |(?:last\ )?updated?|created|generated|exported|downloaded|end\ of)\b
+    |^(?:[#*©※_=`†]|---|\(?[0-9a-z]\)|[(（]?(?:注|備考|資料|出典|出所))|:\ |:$|：|https?://""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_shape(shape: str) -> str:
+    if not shape:
+        return EMPTY
+    if numeral(shape) or shape.lower() in TRUTH or shape.lower().lstrip("+-") == "inf":
+        return NUMBER
+    return MARK if is_missing_number(shape) else DATE if spelled_date(shape) else TEXT
+
+
+def kinds_of(row: Row) -> str:
+    cells = row[:COLUMNS_JUDGED]
+    return "".join([_kind_of_shape(plain(cell).translate(_SHAPE)) for cell in cells]).rstrip()
+
+
+def extent(row: Row) -> int:
+    """The number of cells up to the last one that is filled."""
+    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def is_year(cell: str) -> bool:
+    return _YEAR.fullmatch(plain(cell)) is not None
+
+
+def first_filled(row: Row) -> str:
+    return next(filter(None, map(str.strip, row)), "")
+
+
+def reads_as_note(row: Row) -> bool:
+    return _NOTE.search(first_filled(row)) is not None
+
+
+@dataclass(frozen=True)
+class Match:
+    """How a row's cells agree with the columns that hold numbers or dates."""
+
+    values: int
+    clashes: int
+    key_agrees: bool
+    key_clashes: bool
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What each column of the table's body holds."""
+
+    kinds: str
+    key: int | None
+    """The first column, if it holds dates or years."""
+    marks: frozenset[str]
+    """The spec's own marks for missing and zero."""
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], marks: frozenset[str]) -> "Profile":
+        by_row = [kinds_of(row).ljust(COLUMNS_JUDGED) for row in rows]
+        kinds = "".join(_usual_kind("".join(column)) for column in zip(*by_row, strict=True))
+        first = len(kinds) - len(kinds.lstrip())
+        cells = [row[first].strip() for row in rows if first < len(row)]
+        periods = sum(is_year(cell[:4]) and cell.isdigit() and len(cell) % 2 == 0 for cell in cells)
+        dated = kinds[first : first + 1] == DATE or 4 * periods > 3 * len(rows)
+        return cls(kinds.rstrip(), first if dated else None, marks)
+
+    def match(self, row: Row) -> Match:
+        values = clashes = 0
+        key = ""
+        for at, (usual, kind) in enumerate(zip(self.kinds, kinds_of(row), strict=False)):
+            if usual in (NUMBER, DATE) and kind not in (EMPTY, MARK):
+                if row[at].strip() in self.marks:
+                    continue
+                agrees = kind == usual or (at == self.key and kind != TEXT)
+                values += agrees
+                clashes += not agrees
+                key = key if at != self.key else "agrees" if agrees else "clashes"
+        return Match(values, clashes, key == "agrees", key == "clashes")
+
+
+def _usual_kind(column: str) -> str:
+    usual = max((NUMBER, DATE, TEXT), key=column.count)
+    return usual if usual in column else NUMBER if MARK in column else EMPTY

@@ -1,0 +1,59 @@
+"""Parquet, read one column at a time so that a large file is never held whole."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reportgen.data.contents import Contents
+from reportgen.data.rules import Rules, Typed
+from reportgen.data.source import Source
+from reportgen.data.stored import type_array
+from reportgen.reading import Reading
+from reportgen.spec.source import DataSpec
+
+
+class ParquetSource(Source):
+    keeps_columns = False
+
+    def __init__(self, spec: DataSpec, contents: Contents) -> None:
+        self._contents = contents
+        try:
+            self._file = pq.ParquetFile(contents.file, page_checksum_verification=True)
+            self._schema = self._file.schema_arrow
+        except (pa.ArrowException, OSError) as error:
+            raise contents.damaged("Parquet", error) from None
+        titles, rows = self._schema.names, self._file.metadata.num_rows
+        reading = Reading(contents.name, "parquet", contents.fingerprint(), rows, len(titles))
+        super().__init__(spec, titles, reading)
+        for name, field in zip(self.names, self._schema, strict=True):
+            if field.name == "__index_level_0__":
+                self.row_names = name
+
+    def _type(self, position: int, rules: Rules) -> Typed:
+        field = self._schema.field(position)
+        try:
+            table = self._file.read([field.name])
+        except (pa.ArrowException, OSError) as error:
+            self._contents.refuse_if_changed()
+            raise self._contents.damaged("Parquet", error) from None
+        self._contents.refuse_if_changed()
+        array = table.column(
+            self._schema.names[:position].count(field.name) if table.num_columns > 1 else 0
+        )
+        return type_array(_period_starts(array, field), rules)
+
+
+def _period_starts(array: pa.ChunkedArray, field: pa.Field) -> pa.Array | pa.ChunkedArray:
+    """pandas stores a period as a count, which only pandas can turn into a date."""
+    metadata = field.metadata or {}
+    if isinstance(field.type, pa.ExtensionType) and field.type.extension_name == "pandas.period":
+        frequency, array = field.type.freq, array.combine_chunks().storage
+    elif metadata.get(b"ARROW:extension:name") == b"pandas.period":
+        frequency = json.loads(metadata[b"ARROW:extension:metadata"])["freq"]
+    else:
+        return array
+    import pandas as pd
+
+    counts = array.fill_null(pd.NaT.value).to_numpy()
+    return pa.array(pd.PeriodIndex.from_ordinals(counts, freq=frequency).to_timestamp())

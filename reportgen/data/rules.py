@@ -1,0 +1,45 @@
+"""What the typing of one column needs to know, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.data.dataset import Column
+from reportgen.errors import InputError
+from reportgen.spec.source import DataSpec
+
+
+class Typed(NamedTuple):
+    column: Column
+    decimal: str | None = None
+    date_format: str | None = None
+    missing_marks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rules:
+    source: str
+    name: str
+    spec: DataSpec
+    locate: Callable[[int], str]
+    usual_decimal: str | None = None
+    """The mark that the rest of the file uses, for a column that does not show its own."""
+
+    @property
+    def is_time(self) -> bool:
+        return self.name == self.spec.time
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.name in self.spec.categorical
+
+    def refusal(self, rows: np.ndarray, text: Callable[[int], str], problem: str) -> InputError:
+        """An error about the first of the `rows` (a mask), whose cell `text` gives."""
+        row = int(rows.argmax())
+        cell = text(row).strip()
+        shown = cell if len(cell) <= 60 else f"{cell[:59]}…"
+        return InputError(
+            f"{self.source}, {self.locate(row)}, column '{self.name}': {shown!r} {problem}"
+        )

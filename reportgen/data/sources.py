@@ -1,0 +1,111 @@
+"""Choosing the reader for a `[data]` table. A file's first bytes say what it is."""
+
+from typing import TYPE_CHECKING
+
+from reportgen.data.contents import Contents
+from reportgen.data.dataset import Dataset
+from reportgen.errors import InputError, refuse_all
+from reportgen.spec.source import DataSpec
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_SIGNATURES = {
+    b"PAR1": "parquet",
+    b"PK\x03\x04": "spreadsheet",
+    b"\xd0\xcf\x11\xe0": "spreadsheet",
+    b"<stata_dta>": "stata",
+    b"$FL2": "spss",
+    b"$FL3": "spss",
+    bytes(12) + b"\xc2\xea\x81\x60": "sas",
+    b"HEADER RECORD*******LIB": "sas",
+}
+_SUFFIXES = {".dta": "stata", ".por": "spss"}
+"""Older formats that have no signature."""
+
+_UNREADABLE = {
+    b"SQLite format 3": "a SQLite database. Read it with 'url_env' and 'query'",
+    b"%PDF": "a PDF. Save the table as CSV",
+    b"RDX": "R data. Save it with write.csv() or as Parquet",
+    b"X\n\0\0": "R data. Save it with write.csv() or as Parquet",
+    b"ARROW1": "a Feather file. Save it as Parquet",
+    b"BZh91AY": "packed with bzip2. Unpack it first",
+    b"\xfd7zXZ": "packed with xz. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
+}
+_DESCRIPTIONS = {
+    "text": "a text file",
+    "spreadsheet": "a spreadsheet",
+    "stata": "a Stata file",
+    "spss": "an SPSS file",
+    "sas": "a SAS file",
+    "parquet": "a Parquet file",
+    "sql": "a query",
+    "frame": "a DataFrame",
+}
+_APPLIES_TO = {
+    "sheet": {"spreadsheet"},
+    "separator": {"text"},
+    "header_row": {"text", "spreadsheet"},
+    "encoding": {"text", "stata", "spss", "sas"},
+}
+
+
+def open_dataset(spec: DataSpec, frame: "DataFrame | None" = None) -> Dataset:
+    """A `frame` takes the place of the spec's file or query."""
+    if frame is not None:
+        from reportgen.data.frame import FrameSource
+
+        if not spec.path:
+            _refuse_idle_keys(spec, "frame")
+        return FrameSource(spec, frame)
+    if spec.url_env:
+        from reportgen.data.sql import QuerySource
+
+        _refuse_idle_keys(spec, "sql")
+        return QuerySource(spec)
+    if not spec.path:
+        raise InputError("[data]: no data is named. Give 'path', or 'url_env' with 'query'.")
+    contents = Contents(spec.path)
+    format = _format_of(contents)
+    _refuse_idle_keys(spec, format)
+    return _open_file(spec, contents, format)
+
+
+def _open_file(spec: DataSpec, contents: Contents, format: str) -> Dataset:
+    match format:
+        case "text":
+            from reportgen.data.delimited import TextSource
+
+            return TextSource(spec, contents)
+        case "parquet":
+            from reportgen.data.parquet import ParquetSource
+
+            return ParquetSource(spec, contents)
+        case "spreadsheet":
+            from reportgen.data.spreadsheet import SheetSource
+
+            return SheetSource(spec, contents)
+        case _:
+            from reportgen.data.statistical import StatisticalSource
+
+            return StatisticalSource(spec, contents, format)
+
+
+def _format_of(contents: Contents) -> str:
+    start = contents.read(0, 64)
+    for signature, what in _UNREADABLE.items():
+        if start.startswith(signature):
+            raise InputError(f"{contents.name}: this is {what}.")
+    for signature, format in _SIGNATURES.items():
+        if start.startswith(signature) and (format != "parquet" or not start[4:5].isalnum()):
+            return format
+    return _SUFFIXES.get(contents.path.suffix.lower(), "text")
+
+
+def _refuse_idle_keys(spec: DataSpec, format: str) -> None:
+    refuse_all(
+        f"[data] {key}: this does not apply to {_DESCRIPTIONS[format]}. Remove it."
+        for key, formats in _APPLIES_TO.items()
+        if getattr(spec, key) is not None and format not in formats
+    )

@@ -1,0 +1,131 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from typing import overload
+
+import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from reportgen.data import contents as limits
+from reportgen.data.body import Grid, Table, find_table
+from reportgen.data.contents import Contents, too_large
+from reportgen.data.kinds import NUMBER
+from reportgen.data.rules import Rules, Typed
+from reportgen.data.source import Places, Source
+from reportgen.data.spelling import usual_decimal
+from reportgen.data.stored import cell_text, type_values
+from reportgen.errors import InputError, did_you_mean
+from reportgen.reading import Reading
+from reportgen.spec.source import DataSpec
+
+MAX_SHEET_CELLS = 100_000_000
+
+
+class SheetSource(Source):
+    def __init__(self, spec: DataSpec, contents: Contents) -> None:
+        try:
+            workbook = _open_workbook(contents)
+            name, values, grid, table = _choose_sheet(workbook, spec, contents.name)
+        except (CalamineError, zipfile.BadZipFile, OSError) as error:
+            raise contents.damaged("workbook", error) from None
+        self._rows = [values[index] for index in table.rows.tolist()]
+        self._first = table.titles.first
+        self.places = Places("row", grid.numbers[table.rows])
+        sampled = (cell for index in table.sample for cell in values[index])
+        self.usual_decimal = usual_decimal(cell for cell in sampled if isinstance(cell, str))
+        reading = Reading(
+            source=contents.name,
+            format="spreadsheet",
+            fingerprint=contents.fingerprint(),
+            rows=len(table.rows),
+            column_count=len(table.titles.texts),
+            sheet=name,
+            header_lines=tuple(grid.numbers[list(table.layout.header)].tolist()),
+            first_data_line=int(grid.numbers[table.rows[0]]),
+            lines_ignored_below=table.ignored_below,
+        )
+        super().__init__(spec, table.titles.texts, reading)
+
+    def _type(self, position: int, rules: Rules) -> Typed:
+        at = self._first + position
+        return type_values([None if row[at] == "" else row[at] for row in self._rows], rules)
+
+
+class _AsText(Sequence[list[str]]):
+    def __init__(self, values: list[list]) -> None:
+        self._values = values
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    @overload
+    def __getitem__(self, index: int) -> list[str]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[list[str]]: ...
+    def __getitem__(self, index: int | slice) -> list[str] | list[list[str]]:
+        if isinstance(index, slice):
+            return [list(map(cell_text, row)) for row in self._values[index]]
+        return list(map(cell_text, self._values[index]))
+
+
+def _open_workbook(contents: Contents) -> CalamineWorkbook:
+    stream = io.BytesIO(contents.read(0, contents.size))
+    if contents.read(0, 2) == b"PK":
+        members = zipfile.ZipFile(stream).infolist()
+        if sum(member.file_size for member in members) > limits.MAX_DECOMPRESSED_BYTES:
+            raise too_large(contents.name, limits.MAX_DECOMPRESSED_BYTES)
+        if not {"[Content_Types].xml", "content.xml"} & {member.filename for member in members}:
+            raise InputError(f"{contents.name}: this is a zip archive. Unpack it first.")
+        stream.seek(0)
+    return CalamineWorkbook.from_filelike(stream)
+
+
+def _choose_sheet(
+    workbook: CalamineWorkbook, spec: DataSpec, source: str
+) -> tuple[str, list[list], Grid, Table]:
+    """The spec's sheet, or else the first visible one that has a table of numbers."""
+    names = workbook.sheet_names
+    if spec.sheet is None:
+        sheets = workbook.sheets_metadata
+        names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    elif str(spec.sheet) in names:
+        names = [str(spec.sheet)]
+    elif isinstance(spec.sheet, int) and 1 <= spec.sheet <= len(names):
+        names = [names[spec.sheet - 1]]
+    else:
+        raise InputError(
+            f"{source}: there is no sheet {spec.sheet!r}. {did_you_mean(str(spec.sheet), names)}"
+        )
+    found, problems = [], []
+    for name in names:
+        try:
+            values, grid = _read_sheet(
+                workbook.get_sheet_by_name(name), f"{source}, sheet '{name}'"
+            )
+            table = find_table(grid, spec)
+        except InputError as problem:
+            problems.append(problem)
+            continue
+        found.append((name, values, grid, table))
+        # A cover or a list of contents has few rows or one column of numbers at most.
+        if len(table.rows) >= 5 and table.layout.profile.kinds.count(NUMBER) > 1:
+            return found[-1]
+    if not found:
+        raise problems[0] if problems else InputError(f"{source}: it has no visible sheet.")
+    return max(
+        found, key=lambda sheet: (NUMBER in sheet[3].layout.profile.kinds, len(sheet[3].rows))
+    )
+
+
+def _read_sheet(sheet: CalamineSheet, source: str) -> tuple[list[list], Grid]:
+    if sheet.height * sheet.width > MAX_SHEET_CELLS:
+        raise InputError(
+            f"{source}: it spans more than {MAX_SHEET_CELLS:,} cells, which is the limit. "
+            "Delete stray cells far from the table, or save it as CSV."
+        )
+    values: list[list] = sheet.to_python()
+    widths = np.array([len(row) * any(str(cell).strip() for cell in row) for row in values], int)
+    numbers = np.arange(len(values)) + 1 + (sheet.start[0] if sheet.start else 0)
+    return values, Grid(source, _AsText(values), widths, numbers, "row")

@@ -1,0 +1,107 @@
+"""Stata, SPSS and SAS files, with their variable labels, value labels and dates."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+import pyreadstat
+
+from reportgen.data.cells import type_numbers
+from reportgen.data.contents import Contents
+from reportgen.data.dataset import Column
+from reportgen.data.rules import Rules, Typed
+from reportgen.data.source import Places, Source
+from reportgen.data.stored import type_values
+from reportgen.errors import InputError
+from reportgen.reading import Reading
+from reportgen.spec.source import DataSpec
+
+_PRODUCTS = {"stata": "Stata", "spss": "SPSS", "sas": "SAS"}
+_EPOCHS = {"stata": "1960-01-01", "sas": "1960-01-01", "spss": "1582-10-14"}
+_DATE_UNITS = {
+    "stata": {"%-?t[cC].*": "ms", "%-?t?d.*": "D", "%-?tw.*": "week"}
+    | {"%-?tm.*": "M", "%-?tq.*": "3M", "%-?th.*": "6M"},
+    "spss": {r"([AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR)[0-9.]*": "s"},
+    "sas": {
+        r"(DATETIME|DATEAMPM|[EB]8601D[TNZ]|IS8601DT|DT[A-Z]+|NLDATM[A-Z]*)[0-9.]*": "s",
+        r"(DATE|(DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?|MONYY|YYMON|JULIAN|WEEKDAT[EX]"
+        r"|WORDDAT[EX]|[EB]8601DA|IS8601DA|NLDATE[A-Z]*|YEAR)[0-9.]*": "D",
+    },
+}
+"""What a number counts since the epoch, by its display format."""
+
+
+class StatisticalSource(Source):
+    places = Places("observation")
+
+    def __init__(self, spec: DataSpec, contents: Contents, format: str) -> None:
+        self._contents, self._format, self._encoding = contents, format, spec.encoding
+        _, meta = self._read(metadataonly=True)
+        self._meta, self._titles = meta, list(meta.column_names)
+        self._values: dict[str, list] = {}
+        rows = meta.number_rows
+        if not rows and self._titles:
+            # Some files do not say how many rows they have.
+            self._fetch([0])
+            rows = len(self._values[self._titles[0]])
+        reading = Reading(contents.name, format, contents.fingerprint(), rows, len(self._titles))
+        super().__init__(spec, self._titles, reading)
+        labels = zip(self.names, meta.column_labels, strict=True)
+        self.labels = {name: label.strip() for name, label in labels if label and label.strip()}
+
+    def _fetch(self, positions: list[int]) -> None:
+        values, _ = self._read(usecols=[self._titles[position] for position in positions])
+        self._values |= values
+
+    def _type(self, position: int, rules: Rules) -> Typed:
+        title = self._titles[position]
+        values, labels = self._values[title], self._meta.variable_value_labels.get(title, {})
+        if len(values) != self.rows:
+            raise self._contents.damaged(_PRODUCTS[self._format], ValueError("rows are missing"))
+        if self._meta.readstat_variable_types[title] == "string":
+            return type_values([labels.get(value) or value for value in values], rules)
+        numbers = np.array(values, float)
+        display = self._meta.original_variable_types[title] or ""
+        for pattern, unit in _DATE_UNITS[self._format].items():
+            if re.fullmatch(pattern, display):
+                return Typed(Column("date", _dates(numbers, unit, _EPOCHS[self._format])))
+        coded = {float(code): text for code, text in labels.items() if not isinstance(code, str)}
+        return type_numbers(numbers, rules, coded)
+
+    def _read(self, **options: Any) -> tuple[Any, Any]:
+        contents = self._contents
+        data = contents.read(0, contents.size)
+        read: Any = {
+            "stata": pyreadstat.read_dta,
+            "spss": pyreadstat.read_sav if data.startswith(b"$FL") else pyreadstat.read_por,
+            "sas": pyreadstat.read_xport
+            if data.startswith(b"HEADER")
+            else pyreadstat.read_sas7bdat,
+        }[self._format]
+        if self._encoding and read is not pyreadstat.read_por:
+            options["encoding"] = self._encoding
+        try:
+            return read(
+                io.BytesIO(data), output_format="dict", disable_datetime_conversion=True, **options
+            )
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+            if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
+                raise InputError(
+                    f"{contents.name}: its text is not in the encoding that was expected. "
+                    'Set \'encoding\' in [data], such as "cp932" or "cp1252".'
+                ) from None
+            raise contents.damaged(_PRODUCTS[self._format], error) from None
+
+
+def _dates(numbers: np.ndarray, unit: str, epoch: str) -> np.ndarray:
+    known = np.abs(numbers) < 1e15
+    counts = np.floor(np.where(known, numbers, 0)).astype(np.int64)
+    if unit == "week":
+        # Stata's years have 52 weeks, the last of them longer.
+        years = np.datetime64(epoch, "Y") + counts // 52
+        dates = years.astype("datetime64[D]") + 7 * (counts % 52)
+    else:
+        start = np.datetime64(epoch, "M" if unit.endswith("M") else "D")
+        dates = start + counts.astype(f"timedelta64[{unit}]")
+    return np.where(known, dates.astype("datetime64[s]"), np.datetime64("NaT", "s"))

@@ -1,0 +1,97 @@
+"""Columns that their source stores with a type: Arrow arrays, and lists of Python values."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Integral, Real
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.data import arrays, categories
+from reportgen.data.cells import EXACT_INTEGERS, type_numbers, type_text
+from reportgen.data.dataset import Column
+from reportgen.data.rules import Rules, Typed
+from reportgen.data.spelling import usual_decimal
+from reportgen.errors import InputError
+
+_NOT_A_TIME = np.iinfo(np.int64).min
+_DAY = 86_400
+
+
+def type_array(array: pa.Array | pa.ChunkedArray, rules: Rules) -> Typed:
+    kind, types = array.type, pa.types
+    if types.is_dictionary(kind):
+        return _stored_categories(arrays.whole(array), rules)
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return Typed(Column("date", _moments(arrays.whole(array))))
+    if types.is_floating(kind) or types.is_integer(kind) or kind in (pa.bool_(), pa.null()):
+        numbers = arrays.whole(array.cast(pa.float64(), safe=False))
+        values = arrays.to_numpy(numbers, "float64", np.nan)
+        if not (types.is_integer(kind) and (np.abs(values) >= EXACT_INTEGERS).any()):
+            return type_numbers(values, rules)
+    try:
+        # Through text, decimals round correctly and long identifiers stay apart.
+        cells = array.cast(pa.large_string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        raise InputError(
+            f"{rules.source}, column '{rules.name}': it holds {kind}, not numbers, dates or text. "
+            "Convert it or leave it out of the formulas."
+        ) from None
+    if types.is_decimal(kind):
+        rules = replace(rules, spec=rules.spec.model_copy(update={"decimal": "."}))
+    return type_text(cells, rules)
+
+
+def type_values(values: Sequence[object], rules: Rules) -> Typed:
+    """Spreadsheet cells or database values, in which types may be mixed."""
+    kinds = set(map(type, values))
+    if kinds <= {float, bool, type(None)}:
+        return type_numbers(np.array(values, float), rules)
+    texts = [value for value in values if isinstance(value, str)] if str in kinds else []
+    mark = rules.spec.decimal or usual_decimal(texts[:10_000]) or rules.usual_decimal
+    if any(isinstance(value, float | Decimal) and "." in cell_text(value) for value in values):
+        mark = mark or "."
+    cells = arrays.from_texts([cell_text(value, mark or ".") for value in values])
+    if not texts and all(kind is type(None) or issubclass(kind, datetime.date) for kind in kinds):
+        rules = replace(rules, spec=rules.spec.model_copy(update={"date_format": None}))
+    return type_text(cells, replace(rules, usual_decimal=mark))
+
+
+def cell_text(value: object, decimal: str = ".") -> str:
+    if isinstance(value, str | bool | Integral):
+        return str(value)
+    if isinstance(value, Real | Decimal):
+        return categories.number_text(float(value)).replace(".", decimal)
+    return "" if value is None else str(value).removesuffix(" 00:00:00")
+
+
+def _stored_categories(array: pa.DictionaryArray, rules: Rules) -> Typed:
+    if rules.is_time:
+        return type_array(array.dictionary_decode(), rules)
+    stored = array.dictionary.to_pylist()
+    names = [categories.tidy(cell_text(value)) for value in stored]
+    codes = arrays.to_numpy(array.indices.cast(pa.int32()), "int32", -1)
+    used = {names[code] for code in np.unique(codes[codes >= 0]).tolist()}
+    absent = used & {"", *rules.spec.missing}
+    by_name = dict(zip(names, stored, strict=True))
+    levels = [name for name in by_name if name in used and name not in absent]
+    numeric = all(isinstance(value, Real) for value in stored)
+    numbers = tuple(float(by_name[level]) for level in levels) if numeric else None
+    column = Column("category", categories.recoded(names, codes, levels), tuple(levels), numbers)
+    return Typed(column, missing_marks=tuple(sorted(absent - {""})))
+
+
+def _moments(array: pa.Array) -> np.ndarray:
+    def seconds(moments: pa.Array) -> np.ndarray:
+        whole_seconds = moments.cast(pa.timestamp("s"), safe=False)
+        return arrays.to_numpy(whole_seconds, "int64", _NOT_A_TIME)
+
+    values = seconds(array)
+    if getattr(array.type, "tz", None):
+        # Midnight names a day wherever it is; other times stay in UTC, which never repeats.
+        local = seconds(pc.local_timestamp(array))
+        values = values if (local[local != _NOT_A_TIME] % _DAY).any() else local
+    return values.view("datetime64[s]")

@@ -1,0 +1,55 @@
+"""Some rows of some columns, small enough to send to another process."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data.dataset import Column, Dataset
+from reportgen.data.source import Places, Source
+from reportgen.errors import InputError
+from reportgen.reading import Reading
+
+
+class Subset(Dataset):
+    def __init__(self, dataset: Dataset, names: Iterable[str], rows: np.ndarray) -> None:
+        wanted = set(names)
+        dataset.load(wanted)
+        self._columns = {n: dataset.column(n).take(rows) for n in dataset.names if n in wanted}
+        self.names = tuple(self._columns)
+        self.row_names = dataset.row_names
+        self.labels = {name: text for name, text in dataset.labels.items() if name in wanted}
+        places = dataset.places if isinstance(dataset, Source | Subset) else Places()
+        self.places: Places = places.take(rows)
+        whole = dataset.reading()
+        columns = tuple(
+            replace(read, missing=int(self._columns[read.name].missing.sum()))
+            for read in whole.columns
+            if read.name in wanted
+        )
+        self._reading = replace(whole, rows=len(rows), columns=columns)
+
+    def load(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.column(name)
+
+    @property
+    def rows(self) -> int:
+        return self._reading.rows
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            raise InputError(f"{self._reading.source}: column '{name}' was not read.")
+        return self._columns[name]
+
+    def locate(self, row: int) -> str:
+        return self.places(row)
+
+    def reading(self) -> Reading:
+        return self._reading
+
+
+def subset(dataset: Dataset, names: Iterable[str], rows: np.ndarray) -> Dataset:
+    """`rows` holds row numbers or is a mask. `locate` still points into the original."""
+    rows = np.asarray(rows)
+    return Subset(dataset, names, np.flatnonzero(rows) if rows.dtype == bool else rows)

@@ -1,0 +1,107 @@
+"""One title for each column, from however many header rows there are."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reportgen.data.kinds import Row, extent
+from reportgen.data.layout import Layout
+from reportgen.errors import InputError
+
+_TIME_WORD = re.compile(
+    r"(observation.?)?date|datum|time(.?period)?|period|year|jahr|quarter|month|日付|年月日?|年度?|時点",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Titles:
+    texts: tuple[str, ...]
+    first: int
+    """The position of the table's first column; those to its left are empty."""
+
+    @property
+    def stop(self) -> int:
+        return self.first + len(self.texts)
+
+
+def find_titles(header: Sequence[Row], body: Sequence[Row], layout: Layout, place: str) -> Titles:
+    """`body` is a sample of the rows of data, and `place` is where the header is."""
+    rows = [[cell.strip() for cell in row] for row in header]
+    usual = [row for row in body if len(row) == layout.width]
+    reach = max(map(extent, usual), default=0)
+    main = _row_of_names(rows, layout)
+    if rows and len(rows[main]) == layout.width - 1 and _always_filled(usual, layout.width - 1):
+        _refuse_unless_row_names(rows[main], usual, layout, place)
+        rows[main].insert(0, "")
+    stop = max(reach, extent(rows[main]) if rows else 0)
+    rows = [(row + [""] * stop)[:stop] for row in rows]
+    texts = _combined(rows, main) if rows else [""] * stop
+    first = next(
+        (
+            at
+            for at in range(stop)
+            if texts[at] or any("".join(row[at : at + 1]).strip() for row in body)
+        ),
+        0,
+    )
+    if texts[first:]:
+        texts[first] = re.sub(r"^#+ +(?=.)", "", texts[first])
+    return Titles(tuple(texts[first:]), first)
+
+
+def _always_filled(rows: Sequence[Row], position: int) -> bool:
+    return 2 * sum(bool(row[position].strip()) for row in rows) > len(rows)
+
+
+def _row_of_names(rows: list[list[str]], layout: Layout) -> int:
+    """The first row with the most different names, unless one calls the dates a date."""
+    key = layout.profile.key
+
+    def merit(index: int) -> tuple[int, bool, bool]:
+        row = rows[index][: max(layout.width, 1)]
+        names_key = key is not None and _TIME_WORD.fullmatch("".join(row[key : key + 1]))
+        is_fact = row[0].endswith(":") or row[0].startswith("#") or extent(rows[index]) > len(row)
+        names = set(row[1:]) - {""}
+        return len(names) + (len(rows[index]) == layout.width - 1), not is_fact, bool(names_key)
+
+    return max(range(len(rows)), key=merit, default=0)
+
+
+def _refuse_unless_row_names(names: Row, body: Sequence[Row], layout: Layout, place: str) -> None:
+    """R writes no title over its row names. Anything else would shift every column."""
+    keys = [row[0] for row in body]
+    dated = layout.profile.key == 0 and _TIME_WORD.fullmatch(names[0])
+    if dated or len(set(keys)) < len(keys):
+        raise InputError(
+            f"{place}: the header has {len(names)} names, but the rows below have {layout.width} "
+            "cells. Add the missing name, or quote the values that hold the separator."
+        )
+
+
+def _combined(rows: list[list[str]], main: int) -> list[str]:
+    """Other header rows fill the gaps in the names and tell repeated ones apart."""
+    nearest = sorted(range(len(rows)), key=lambda index: (abs(index - main), -index))
+    texts = [
+        next(filter(None, column), "") for column in zip(*(rows[i] for i in nearest), strict=True)
+    ]
+    if not rows[main][0] and main < len(rows) - 2:
+        texts[0] = ""  # The cells under an empty corner name the metadata rows, not the column.
+    for index in nearest[1:]:
+        repeats = Counter(texts)
+        groups, names = _spread(rows[index]), _spread(rows[main])
+        for at, text in enumerate(texts):
+            if text and repeats[text] > 1 and groups[at]:
+                parts = (groups[at], text if rows[main][at] else names[at])
+                parts = parts if index < main else parts[::-1]
+                texts[at] = " ".join(dict.fromkeys(parts))
+    return texts
+
+
+def _spread(row: list[str]) -> list[str]:
+    """A merged cell's text stands in its first column only."""
+    spread = row[:1]
+    for cell in row[1:]:
+        spread.append(cell or spread[-1])
+    return spread
