@@ -1,0 +1,108 @@
+"""Which model to prefer, and what a gain in fit is worth."""
+
+from collections.abc import Iterator
+
+from reportgen.analysis.findings.subjects import Evidence
+from reportgen.summary import Analysis, Finding, Ranking, Sweep
+
+
+def comparison_findings(analysis: Analysis) -> Iterator[Finding]:
+    for ranking in analysis.rankings:
+        yield from _verdict(analysis, ranking)
+        yield from _disagreement(ranking)
+    yield from _not_ranked(analysis)
+    yield from _within_chance(analysis)
+    for sweep in analysis.sweeps:
+        yield from _sweep(sweep)
+
+
+def _verdict(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:
+    models = [standing.model for standing in ranking.standings]
+    best = ranking.best.get("cv", models[0])
+    benchmark = _benchmark(ranking)
+    if ranking.reason == "no_better" or ranking.beats_benchmark is False:
+        values = {"model": best, "models": models, "rmse": _rmse(analysis, best)}
+        yield Finding("no_better_than_benchmark", "info", values | benchmark)
+    elif ranking.reason == "only_model":
+        if ranking.beats_benchmark:
+            values = {"model": best, "rmse": _rmse(analysis, best)}
+            yield Finding("beats_benchmark", "info", values | benchmark)
+    elif ranking.preferred:
+        tied = [s.model for s in ranking.standings if s.gap and s.gap.tied]
+        values = {
+            "model": ranking.preferred,
+            "reason": ranking.reason,
+            "compared": len(models),
+            "rmse": _rmse(analysis, ranking.preferred),
+            "best": best,
+            "best_rmse": _rmse(analysis, best),
+            "tied": [name for name in tied if name != ranking.preferred],
+            "mixed_scales": ranking.mixed_scales,
+        }
+        yield Finding("preferred_model", "info", values | benchmark)
+
+
+def _rmse(analysis: Analysis, model: str) -> float | None:
+    score = analysis.model(model).cv
+    return score.rmse if score else None
+
+
+def _benchmark(ranking: Ranking) -> Evidence:
+    """The one that is hardest to beat."""
+    scored = [(b.cv.rmse, b.kind) for b in ranking.benchmarks if b.cv]
+    rmse, kind = min(scored) if scored else (None, None)
+    return {"benchmark": kind, "benchmark_rmse": rmse}
+
+
+def _disagreement(ranking: Ranking) -> Iterator[Finding]:
+    if len(set(ranking.best.values())) > 1:
+        values = {"model": ranking.standings[0].model, "winners": dict(ranking.best)}
+        yield Finding("criteria_disagree", "info", values)
+
+
+def _not_ranked(analysis: Analysis) -> Iterator[Finding]:
+    for reason in dict.fromkeys(entry.reason for entry in analysis.not_ranked):
+        entries = [entry for entry in analysis.not_ranked if entry.reason == reason]
+        values = {
+            "model": entries[0].model,
+            "models": list(dict.fromkeys(entry.model for entry in entries)),
+            "against": entries[0].against,
+            "reason": reason,
+        }
+        yield Finding("not_ranked", "info", values)
+
+
+def _within_chance(analysis: Analysis) -> Iterator[Finding]:
+    if steps := [step for step in analysis.nested if step.within_chance]:
+        step = steps[-1]
+        values = {
+            "model": step.larger,
+            "models": list(dict.fromkeys(step.larger for step in steps)),
+            "smaller": step.smaller,
+            "added": len(step.added),
+            "gain": step.r2_gain,
+            "chance": step.chance_high,
+            "adjusted_rises": (step.adj_r2_gain or 0) > 0,
+        }
+        yield Finding("gain_within_chance", "info", values)
+
+
+def _sweep(sweep: Sweep) -> Iterator[Finding]:
+    """From the largest base model with nothing added to the same with everything added."""
+    row = [cell for cell in sweep.cells if cell.terms == sweep.cells[-1].terms]
+    if len(row) < 2:
+        return
+    base, last = row[0], row[-1]
+    if base.adj_r2 is None or last.adj_r2 is None or last.r2_band is None:
+        return
+    values = {
+        "model": sweep.name,
+        "fitted": len(sweep.cells),
+        "added": last.added,
+        "generated": sweep.generated,
+        "gain": last.r2 - base.r2,
+        "adjusted_gain": last.adj_r2 - base.adj_r2,
+        "beyond_chance": last.r2 - base.r2 > last.r2_band[1],
+        "chance_rises": sweep.chance_adj_r2_rises,
+    }
+    yield Finding("sweep", "info", values)

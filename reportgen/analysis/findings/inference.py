@@ -1,0 +1,114 @@
+"""Reasons to doubt a model's standard errors."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from reportgen.analysis.findings.subjects import Evidence, leading_models, warn, with_inference
+from reportgen.results import Coefficient, Fit, HypothesisTest
+from reportgen.summary import LEVEL, Analysis, Finding
+
+DIAGNOSTIC_LEVEL = 0.01
+"""Stricter than LEVEL, because every model faces several tests."""
+FEW_CLUSTERS = 30
+SMALL_SAMPLE = 100
+SKEWNESS = 1
+KURTOSIS = 3
+HETEROSKEDASTICITY = 0.01
+AUTOCORRELATION = 0.1
+WIDER_INTERVAL = 1.1
+
+
+def rejects(test: HypothesisTest | None, size: float = 0.0) -> bool:
+    """The departure is both too large for chance and large enough to matter."""
+    if test is None or test.p_value is None:
+        return False
+    return test.p_value < DIAGNOSTIC_LEVEL and abs(test.size or 0.0) >= size
+
+
+def inference_findings(analysis: Analysis) -> Iterator[Finding]:
+    for reason in ("perfect_fit", "no_residual_df"):
+        yield from warn(reason, analysis.models, partial(_no_inference, reason))
+    fits = with_inference(analysis)
+    yield from warn("few_clusters", fits, _few_clusters)
+    yield from warn("variance_repaired", fits, _repaired)
+    yield from warn("leverage_one", fits, _leverage_one)
+    yield from warn("heteroskedasticity", fits, _heteroskedasticity)
+    yield from warn("serial_correlation", fits, partial(_serial_correlation, analysis))
+    yield from warn("non_normal", leading_models(analysis), _non_normal)
+    yield from warn("fragile_significance", leading_models(analysis), _fragile)
+
+
+def _no_inference(reason: str, fit: Fit) -> Evidence | None:
+    return {"rows": fit.nobs} if fit.no_inference == reason else None
+
+
+def _few_clusters(fit: Fit) -> Evidence | None:
+    if not fit.errors or not fit.errors.cluster_counts:
+        return None
+    count = min(fit.errors.cluster_counts)
+    names = dict(zip(fit.errors.cluster_counts, fit.errors.cluster, strict=False))
+    return {"clusters": count, "variable": names.get(count)} if count < FEW_CLUSTERS else None
+
+
+def _repaired(fit: Fit) -> Evidence | None:
+    return {"variables": list(fit.errors.cluster)} if fit.errors and fit.errors.repaired else None
+
+
+def _leverage_one(fit: Fit) -> Evidence | None:
+    if fit.errors and fit.errors.leverage_one and fit.errors.kind != "classical":
+        return {"rows": fit.errors.leverage_one}
+    return None
+
+
+def _heteroskedasticity(fit: Fit) -> Evidence | None:
+    test = fit.diagnostics and fit.diagnostics.breusch_pagan
+    if test and fit.errors and fit.errors.kind == "classical" and rejects(test, HETEROSKEDASTICITY):
+        return {"p": test.p_value}
+    return None
+
+
+def _serial_correlation(analysis: Analysis, fit: Fit) -> Evidence | None:
+    test = fit.diagnostics and fit.diagnostics.serial_correlation
+    if not (test and test.size and fit.errors and rejects(test, AUTOCORRELATION)):
+        return None
+    sample = analysis.samples[fit.sample]
+    by_period = (
+        sample.folds and sample.folds.scheme in ("rolling", "blocked") and sample.folds.column
+    )
+    if fit.errors.lags or any(name != by_period for name in fit.errors.cluster):
+        return None
+    if fit.absorbed and test.size < 0:
+        return None  # Removing a unit's mean gives its residuals a correlation of −1/(T − 1).
+    return {"p": test.p_value, "autocorrelation": test.size, "panel": bool(sample.units)}
+
+
+def _non_normal(fit: Fit) -> Evidence | None:
+    found = fit.diagnostics
+    if not (found and found.normality and fit.nobs < SMALL_SAMPLE and rejects(found.normality)):
+        return None
+    # Jarque–Bera rejects too often in small samples, so the shape must be far off as well.
+    far_off = abs(found.skewness or 0) >= SKEWNESS or (found.excess_kurtosis or 0) >= KURTOSIS
+    return {"p": found.normality.p_value, "rows": fit.nobs} if far_off else None
+
+
+def _width(coefficient: Coefficient) -> float:
+    return (coefficient.ci_high or 0.0) - (coefficient.ci_low or 0.0)
+
+
+def _fragile(fit: Fit) -> Evidence | None:
+    """A significant focus term that another kind of error, clearly wider, finds insignificant."""
+    own = {c.term: c for c in fit.coefficients}
+    for check in sorted(fit.error_checks, key=lambda check: -(check.coefficient.p_value or 0)):
+        other, reported = check.coefficient, own[check.coefficient.term]
+        if other.p_value is None or reported.p_value is None:
+            continue
+        crosses = reported.p_value < LEVEL <= other.p_value
+        if crosses and _width(other) >= WIDER_INTERVAL * _width(reported):
+            return {
+                "variable": other.term,
+                "p": reported.p_value,
+                "other_p": other.p_value,
+                "other_kind": check.errors.kind,
+                "other_cluster": list(check.errors.cluster),
+            }
+    return None

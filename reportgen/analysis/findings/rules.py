@@ -1,0 +1,69 @@
+"""Every rule's findings, most important first."""
+
+from reportgen.analysis.findings.comparison import comparison_findings
+from reportgen.analysis.findings.focus import focus_findings
+from reportgen.analysis.findings.inference import inference_findings
+from reportgen.analysis.findings.sample import sample_findings
+from reportgen.analysis.findings.selection import selection_findings
+from reportgen.analysis.findings.specification import specification_findings
+from reportgen.summary import Analysis, Finding
+
+RULES = (
+    focus_findings,
+    comparison_findings,
+    selection_findings,
+    sample_findings,
+    inference_findings,
+    specification_findings,
+)
+# These void the answers, so they come before them.
+FATAL = ("perfect_fit", "no_residual_df", "spurious_regression")
+ANSWERS = (
+    "focus_effect",
+    "instrumented_effect",
+    "treatment_effect",
+    "preferred_model",
+    "beats_benchmark",
+    "no_better_than_benchmark",
+    "sweep",
+)
+PROBLEMS = (
+    "weak_instruments",
+    "overidentification",
+    "row_loss",
+    "omitted_terms",
+    "few_clusters",
+    "serial_correlation",
+    "heteroskedasticity",
+    "fragile_significance",
+    "variance_repaired",
+    "influential_rows",
+    "leverage_one",
+    "collinearity",
+    "functional_form",
+    "non_normal",
+)
+REMARKS = (
+    "unseen_levels",
+    "criteria_disagree",
+    "gain_within_chance",
+    "lasso_empty",
+    "lasso_selection",
+    "not_ranked",
+    "sigma2_from_cv",
+)
+CODES = (*FATAL, *ANSWERS, *PROBLEMS, *REMARKS)
+LEADING_ANSWERS = 2
+"""Of each code. The rest follow the problems, which many answers would push off the page."""
+
+
+def find(analysis: Analysis) -> tuple[Finding, ...]:
+    found = [finding for rule in RULES for finding in rule(analysis)]
+    by_code = {code: [finding for finding in found if finding.code == code] for code in CODES}
+    return (
+        *(finding for code in FATAL for finding in by_code[code]),
+        *(finding for code in ANSWERS for finding in by_code[code][:LEADING_ANSWERS]),
+        *(finding for code in PROBLEMS for finding in by_code[code]),
+        *(finding for code in ANSWERS for finding in by_code[code][LEADING_ANSWERS:]),
+        *(finding for code in REMARKS for finding in by_code[code]),
+    )

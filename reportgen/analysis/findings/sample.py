@@ -1,0 +1,64 @@
+"""Rows that were lost, and categories that validation could not learn."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reportgen.analysis.findings.subjects import Evidence
+from reportgen.summary import Analysis, Finding, Sample
+
+# Lags and singletons cost rows by design, so it takes more of them to matter.
+HEAVY_LOSS = {
+    ("missing", "log_nonpositive", "undefined"): 0.10,
+    ("missing", "log_nonpositive", "undefined", "lag", "singleton"): 0.30,
+}
+UNSEEN_SHARE = 0.05
+
+
+def sample_findings(analysis: Analysis) -> Iterator[Finding]:
+    yield from _row_loss(analysis)
+    yield from _unseen_levels(analysis)
+
+
+def _eligible_rows(sample: Sample) -> int:
+    """Rows that the user did not choose to leave out."""
+    lost = sum(d.rows for d in sample.dropped if d.cause not in ("filtered", "zero_weight"))
+    return sample.rows_used + sample.rows_held_out + lost
+
+
+def _row_loss(analysis: Analysis) -> Iterator[Finding]:
+    losses = []
+    for sample in analysis.samples.values():
+        rows = _eligible_rows(sample)
+        for causes, limit in HEAVY_LOSS.items():
+            dropped = [d for d in sample.dropped if d.cause in causes]
+            if dropped and sum(d.rows for d in dropped) >= limit * rows:
+                losses.append((sample, max(dropped, key=lambda d: d.rows)))
+                break
+    if losses:
+        sample, main = min(losses, key=lambda loss: loss[0].rows_used)
+        rows = _eligible_rows(sample)
+        values: Evidence = {
+            "lost": rows - sample.rows_used - sample.rows_held_out,
+            "rows": rows,
+            "cause": main.cause,
+            "variable": main.variable,
+            "cause_rows": main.rows,
+            "shared": len(sample.models) > 1,
+        }
+        if len(analysis.samples) > 1:
+            models = [name for affected, _ in losses for name in affected.models]
+            values |= {"model": sample.models[0], "models": models}
+        yield Finding("row_loss", "warning", values)
+
+
+def _unseen_levels(analysis: Analysis) -> Iterator[Finding]:
+    unseen: Counter[str] = Counter()
+    share = 0.0
+    for sample in analysis.samples.values():
+        if sample.folds and sample.folds.unseen_levels:
+            unseen |= Counter(sample.folds.unseen_levels)
+            share = max(share, max(sample.folds.unseen_levels.values()) / sample.rows_used)
+    if unseen:
+        variable, rows = unseen.most_common(1)[0]
+        values = {"variable": variable, "variables": list(unseen), "rows": rows}
+        yield Finding("unseen_levels", "warning" if share >= UNSEEN_SHARE else "info", values)

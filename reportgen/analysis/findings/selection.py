@@ -1,0 +1,40 @@
+"""What the LASSO keeps."""
+
+from collections.abc import Iterator
+
+from reportgen.results import Fit, LassoPath
+from reportgen.summary import Analysis, Finding
+
+CRITERIA = ("aic", "bic", "ebic")
+
+
+def selection_findings(analysis: Analysis) -> Iterator[Finding]:
+    for path in analysis.lasso_paths:
+        fits = [fit for fit in analysis.models if fit.source == path.name and fit.kind == "lasso"]
+        if fits:
+            yield _selection(analysis, path, fits)
+        if path.sigma2_source == "cv" and any(fit.rule in CRITERIA for fit in fits):
+            yield Finding("sigma2_from_cv", "info", {"model": path.name})
+
+
+def _selection(analysis: Analysis, path: LassoPath, fits: list[Fit]) -> Finding:
+    preferred = {ranking.preferred for ranking in analysis.rankings}
+    quoted = max(fits, key=lambda fit: (fit.name in preferred, fit.rule == "cv"))
+    selected = _selected(path, quoted)
+    counts = [len(_selected(path, fit)) for fit in fits]
+    values = {
+        "model": quoted.name,
+        "source": path.name,
+        "selected": selected,
+        "candidates": path.candidates - len(path.kept),
+        "kept": list(path.kept),
+        "fewest": min(counts),
+        "most": max(counts),
+    }
+    return Finding("lasso_selection" if selected else "lasso_empty", "info", values)
+
+
+def _selected(path: LassoPath, fit: Fit) -> list[str]:
+    """Penalised terms with a coefficient, in order of entry."""
+    active = {c.term for c in fit.coefficients if c.status == "estimated"} - set(path.kept)
+    return [term for term in path.coefficients if term in active]

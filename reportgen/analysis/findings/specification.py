@@ -1,0 +1,102 @@
+"""Reasons to doubt a model's estimates."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from reportgen.analysis.findings.focus import involves
+from reportgen.analysis.findings.inference import rejects
+from reportgen.analysis.findings.subjects import Evidence, leading_models, warn, with_inference
+from reportgen.results import Fit
+from reportgen.summary import LEVEL, Analysis, Finding
+
+CURVATURE = 0.01
+HIGH_VIF = 10
+HIGH_COOKS_DISTANCE = 1
+WEAK_FIRST_STAGE = 10
+PERSISTENT_RESIDUALS = 0.5
+
+
+def specification_findings(analysis: Analysis) -> Iterator[Finding]:
+    fits, leading = with_inference(analysis), leading_models(analysis)
+    spurious = list(warn("spurious_regression", fits, _spurious))
+    yield from spurious
+    yield from warn("weak_instruments", fits, _weak_instruments)
+    yield from warn("overidentification", fits, _overidentification)
+    yield from warn("omitted_terms", analysis.models, _omitted)
+    yield from warn("collinearity", leading, partial(_collinearity, analysis))
+    yield from warn("influential_rows", leading, _influential)
+    # RESET has no known distribution in a spurious regression, and its remedy would mislead.
+    yield from warn("functional_form", [f for f in leading if not _spurious(f)], _functional_form)
+
+
+def _omitted(fit: Fit) -> Evidence | None:
+    terms = [c.term for c in fit.coefficients if c.status == "omitted"]
+    if not terms or fit.no_inference in ("selection", "no_residual_df") or fit.treatment:
+        return None
+    return {"terms": terms, "absorbed": fit.absorbed is not None}
+
+
+def _functional_form(fit: Fit) -> Evidence | None:
+    test = fit.diagnostics and fit.diagnostics.reset
+    if test and rejects(test, CURVATURE):
+        return {"p": test.p_value, "share": test.size}
+    return None
+
+
+def _collinearity(analysis: Analysis, fit: Fit) -> Evidence | None:
+    """A high VIF matters where it leaves a variable of interest without a clear sign."""
+    inflated = fit.diagnostics.vif if fit.diagnostics else {}
+    blurred = {}
+    for variable, vif in inflated.items():
+        if vif < HIGH_VIF:
+            continue
+        own = [c for c in fit.coefficients if involves(analysis, c.term, variable)]
+        of_interest = not analysis.focus or any(c.term in analysis.focus_terms for c in own)
+        p_values = [c.p_value for c in own if c.p_value is not None]
+        if of_interest and p_values and min(p_values) >= LEVEL:
+            blurred[variable] = vif
+    if not blurred:
+        return None
+    worst = max(blurred, key=blurred.__getitem__)
+    return {"variable": worst, "variables": list(blurred), "vif": blurred[worst]}
+
+
+def _influential(fit: Fit) -> Evidence | None:
+    largest = fit.diagnostics.influential if fit.diagnostics else ()
+    rows = [row for row in largest if row.cooks_distance >= HIGH_COOKS_DISTANCE]
+    if not rows:
+        return None
+    return {
+        "places": [row.place for row in rows],
+        "distance": max(row.cooks_distance for row in rows),
+    }
+
+
+def _weak_instruments(fit: Fit) -> Evidence | None:
+    stages = fit.instrumented.first_stages if fit.instrumented else ()
+    tested = [(stage.f_test.statistic, stage.endogenous) for stage in stages if stage.f_test]
+    if not tested or min(tested)[0] >= WEAK_FIRST_STAGE:
+        return None
+    statistic, variable = min(tested)
+    return {"variable": variable, "f": statistic, "limit": WEAK_FIRST_STAGE}
+
+
+def _overidentification(fit: Fit) -> Evidence | None:
+    test = fit.instrumented and fit.instrumented.overidentification
+    return (
+        {"p": test.p_value} if test and test.p_value is not None and test.p_value < LEVEL else None
+    )
+
+
+def _spurious(fit: Fit) -> Evidence | None:
+    """Unit roots without cointegration. A lagged outcome cures it, and shows in the residuals."""
+    found = fit.diagnostics
+    if not (found and found.cointegration and found.serial_correlation):
+        return None
+    p_value = found.cointegration.p_value
+    if p_value is None or p_value < LEVEL:
+        return None
+    if (found.serial_correlation.size or 0) < PERSISTENT_RESIDUALS:
+        return None
+    wandering = [name for name, test in found.unit_roots.items() if (test.p_value or 0) >= LEVEL]
+    return {"variables": wandering, "p": p_value}

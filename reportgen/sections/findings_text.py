@@ -1,0 +1,198 @@
+"""Each finding's sentences: what was seen, where else, and the remedy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from reportgen import numbers
+from reportgen.sections.context import Context
+from reportgen.sections.findings_effects import effect_text, quoted_model
+from reportgen.summary import Finding
+
+MOST_NAMES = 3
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Fills a finding's sentences with its values, under the names that readers know."""
+
+    finding: Finding
+    context: Context
+
+    def __getitem__(self, key: str) -> Any:
+        return self.finding.values.get(key)
+
+    def __call__(self, key: str, /, **more: Any) -> str:
+        return self.context.say(f"findings.{self.finding.code}.{key}", **self._fields | more)
+
+    def models(self, names: list[str]) -> list[str]:
+        """Cut short, as the one item of a list."""
+        quoted = [quoted_model(name, self.context) for name in names]
+        return [self.context.say.listed(quoted, MOST_NAMES)]
+
+    def also(self) -> str:
+        others = [name for name in self["models"] or () if name != self["model"]]
+        return self.context.say("findings.also", others=self.models(others)) if others else ""
+
+    def other_variables(self) -> str:
+        others = [name for name in self["variables"] if name != self["variable"]]
+        return self("others", variables=self.context.labels(others)) if others else ""
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        context = self.context
+        readable: dict[str, Callable[[Any], Any]] = {
+            "variable": context.label,
+            "models": self.models,
+            "tied": self.models,
+            "benchmark": self._benchmark,
+            **dict.fromkeys(("variables", "terms", "kept"), context.group_labels),
+            **dict.fromkeys(("rmse", "best_rmse", "benchmark_rmse"), self._rmse),
+            **dict.fromkeys(
+                ("model", "best", "smaller", "against"), lambda name: quoted_model(name, context)
+            ),
+        }
+        return {
+            key: readable[key](value) if key in readable and value is not None else value
+            for key, value in self.finding.values.items()
+        }
+
+    def _benchmark(self, kind: str) -> str:
+        absorbed = kind == "mean" and self.context.fits[self["model"]].absorbed
+        return self.context.say(f"findings.benchmark.{'effects' if absorbed else kind}")
+
+    def _rmse(self, value: float) -> str:
+        """With the digits that it takes to tell this finding's errors apart."""
+        errors = {self[key] for key in ("rmse", "best_rmse", "benchmark_rmse")} - {None}
+        apart = (d for d in (3, 4, 5) if len({numbers.number(e, d) for e in errors}) == len(errors))
+        return numbers.number(value, next(apart, 3))
+
+
+def finding_text(finding: Finding, context: Context) -> str:
+    if "effects" in finding.values:
+        return effect_text(finding.code, finding.values, context)
+    write = _WRITERS.get(finding.code, _problem)
+    return context.say.sentences(*write(Wording(finding, context)))
+
+
+def _problem(say: Wording) -> list[str]:
+    return [say("text"), say.also(), say("remedy")]
+
+
+def _plain(say: Wording) -> list[str]:
+    return [say("text")]
+
+
+def _of_variables(say: Wording) -> list[str]:
+    return [say("text"), say.other_variables(), say("remedy")]
+
+
+def _preferred(say: Wording) -> list[str]:
+    return [
+        say(say["reason"]),
+        say("tied") if say["tied"] and say["reason"] == "best_validation" else "",
+        say("benchmark") if say["benchmark"] and say["reason"] != "bic" else "",
+        say("mixed_scales") if say["mixed_scales"] and say["reason"] != "bic" else "",
+    ]
+
+
+def _no_better(say: Wording) -> list[str]:
+    count = len(say["models"])
+    return [say("one" if count == 1 else "many", count=count)]
+
+
+def _disagreement(say: Wording) -> list[str]:
+    criteria: dict[str, list[str]] = {}
+    for criterion, model in say["winners"].items():
+        criteria.setdefault(model, []).append(say(criterion))
+    choices = (
+        say("choice", model=quoted_model(model, say.context), criteria=names)
+        for model, names in criteria.items()
+    )
+    return [say("text", choices=say("separator").join(choices))]
+
+
+def _not_ranked(say: Wording) -> list[str]:
+    return [say(say["reason"], **({} if say["against"] else {"against": say("others")}))]
+
+
+def _within_chance(say: Wording) -> list[str]:
+    return [say("text"), say("adjusted") if say["adjusted_rises"] else "", say.also()]
+
+
+def _sweep(say: Wording) -> list[str]:
+    gains = {key: numbers.signed(numbers.r2(say[key])) for key in ("gain", "adjusted_gain")}
+    verdict = "within" if not say["beyond_chance"] else "lucky" if say["generated"] else "beyond"
+    return [say("text", **gains), say(verdict), say("lesson") if say["chance_rises"] else ""]
+
+
+def _selection(say: Wording) -> list[str]:
+    selected = say.context.labels(say["selected"])
+    count = len(selected)
+    if count == 0:
+        kept = say("empty")
+    elif count >= say["candidates"]:
+        kept = say("all")
+    elif count <= MOST_NAMES + 2:
+        kept = say("few", count=count, selected=selected)
+    else:
+        kept = say("many", count=count, selected=selected[:MOST_NAMES])
+    return [
+        kept,
+        say("kept") if say["kept"] else "",
+        say("range") if say["fewest"] < say["most"] else "",
+    ]
+
+
+def _empty(say: Wording) -> list[str]:
+    return _selection(Wording(Finding("lasso_selection", "info", say.finding.values), say.context))
+
+
+def _row_loss(say: Wording) -> list[str]:
+    cause = say["cause"]
+    return [
+        say(
+            "whole" if say["cause_rows"] == say["lost"] else "text",
+            share=say["lost"] / say["rows"],
+            scope=say("scope") if say["model"] else "",
+            cause=say(f"cause.{cause}"),
+        ),
+        say.also(),
+        say(f"remedy.{cause}"),
+        say("own") if say["shared"] and say.context.spec.sample == "common" else "",
+    ]
+
+
+def _omitted(say: Wording) -> list[str]:
+    return [say("absorbed" if say["absorbed"] else "text"), say.also(), say("remedy")]
+
+
+def _serial_correlation(say: Wording) -> list[str]:
+    return [say("text"), say.also(), say("panel" if say["panel"] else "remedy")]
+
+
+def _fragile(say: Wording) -> list[str]:
+    kind = say["other_kind"]
+    other = say(kind) if kind in ("classical", "cluster") else kind
+    return [say("text", other=other), say("remedy")]
+
+
+_WRITERS: dict[str, Callable[[Wording], list[str]]] = {
+    "preferred_model": _preferred,
+    "beats_benchmark": _plain,
+    "no_better_than_benchmark": _no_better,
+    "criteria_disagree": _disagreement,
+    "not_ranked": _not_ranked,
+    "gain_within_chance": _within_chance,
+    "sweep": _sweep,
+    "lasso_selection": _selection,
+    "lasso_empty": _empty,
+    "sigma2_from_cv": _plain,
+    "row_loss": _row_loss,
+    "omitted_terms": _omitted,
+    "serial_correlation": _serial_correlation,
+    "fragile_significance": _fragile,
+    "collinearity": _of_variables,
+    "unseen_levels": _of_variables,
+}
