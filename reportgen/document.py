@@ -1,6 +1,7 @@
 """A report as finished text and numbers. Sections build it; writers only escape and place it."""
 
 import datetime
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -15,7 +16,7 @@ class Span:
     emphasis: bool = False
     code: bool = False
     link: str | None = None
-    """'#id' of a section, table or figure, or an http, https or mailto URL."""
+    """'#id' of a section, table or figure, an http, https or mailto URL, or an encoded './path'."""
 
 
 Text = tuple[Span, ...]
@@ -131,3 +132,16 @@ class Document:
     accent: str = "#1f4e79"
     paper: Literal["A4", "Letter"] = "A4"
     templates: Path | None = None
+
+    def blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections for block in section.blocks)
+
+    def anchors(self) -> set[str]:
+        """The ids that a link can lead to."""
+        exhibits = (block for block in self.blocks() if isinstance(block, Table | Figure))
+        return {section.id for section in self.sections} | {block.id for block in exhibits}
+
+    @property
+    def opens_with_findings(self) -> bool:
+        """If so they share page one with the title, and the contents come after them."""
+        return bool(self.sections) and self.sections[0].id == "findings"

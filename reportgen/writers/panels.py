@@ -1,0 +1,170 @@
+"""Fitting a table to the page: type size, column widths and, when it is too wide, panels.
+
+PDF, LaTeX and Word all follow this plan. Lengths are in points unless a name says ems.
+"""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from reportgen.document import Row, RowGroup, Table
+from reportgen.writers.alignment import Grid, Placed, grid_of
+from reportgen.writers.fonts import JAPANESE_CHARACTER, text_width
+
+PAPER = {"A4": (595.3, 841.9), "Letter": (612.0, 792.0)}
+TEXT_WIDTH = 468.0
+TEXT_HEIGHT = 648.0
+SIZES = (9.5, 9.0, 8.5)
+GAP_EMS = 0.3
+"""On either side of a cell's text."""
+
+_LINE_EMS = 1.4
+# Text longer than this wraps sooner than force another panel.
+_NAMES_EMS, _TEXT_EMS, _HEADING_EMS = 13.0, 9.0, 6.5
+_WORD = re.compile(rf"{JAPANESE_CHARACTER.pattern}{{1,4}}|[!-,.-\u2e7f]+-?")
+
+
+@dataclass(frozen=True)
+class Panel:
+    table: Table
+    """These columns alone. Only the last panel has the notes."""
+    grid: Grid
+    widths: tuple[float, ...]
+    size: float
+    continued: bool
+
+    def width_of(self, placed: Placed) -> float:
+        return sum(self.widths[placed.start : placed.start + placed.cell.span])
+
+    def right_indent(self, placed: Placed) -> float:
+        """How far from its column's right edge a number ends when its point is aligned."""
+        lead, trail = self.grid.columns[placed.start].padding(placed.text)
+        spare = self.width_of(placed) - self.size * text_width(lead + placed.text + trail)
+        return max(spare / 2 + self.size * text_width(trail), 0)
+
+    @property
+    def short(self) -> bool:
+        """Whether moving it whole to the next page leaves no more than a modest gap."""
+        rows = [*self.grid.header, *(row for group in self.grid.body for row in group)]
+        lines = sum(map(self._lines, rows)) + sum(bool(group.title) for group in self.table.body)
+        notes = text_width(" ".join(self.table.notes)) * self.size / sum(self.widths)
+        return (lines + 0.8 * notes + 3) * _LINE_EMS * self.size < 0.42 * TEXT_HEIGHT
+
+    def _lines(self, row: tuple[Placed, ...]) -> int:
+        return max(math.ceil(self.size * text_width(p.text) / self.width_of(p)) or 1 for p in row)
+
+
+def split(table: Table) -> list[Panel]:
+    """The fewest panels that fit the text width, at the largest size that needs no more."""
+    grid = grid_of(table)
+    least, _ = _width_range(grid)
+    plans = {size: _breaks(least, TEXT_WIDTH / size, grid) for size in SIZES}
+    size = min(SIZES, key=lambda size: len(plans[size]))
+    panels = []
+    for columns in plans[size]:
+        part = table if len(plans[size]) == 1 else _select(table, grid, columns)
+        if columns != plans[size][-1]:
+            part = replace(part, notes=())
+        part_grid = grid if part is table else grid_of(part)
+        ems = _share_out(part_grid, TEXT_WIDTH / size, stretch=part is not table)
+        widths = tuple(width * size for width in ems)
+        panels.append(Panel(part, part_grid, widths, size, continued=bool(panels)))
+    return panels
+
+
+def _width_range(grid: Grid) -> tuple[list[float], list[float]]:
+    """For each column in ems: the least it can be read in, and the width at which none wraps."""
+    least = [text_width(column.before + column.after) for column in grid.columns]
+    full = least.copy()
+    for placed in grid.body_cells():
+        if placed.cell.span == 1 and placed.kind != "d" and placed.text:
+            index, style = placed.start, placed.cell.style
+            width = text_width(placed.text, style == "best") + (style == "indent")
+            full[index] = max(full[index], width)
+            most = _TEXT_EMS if index else _NAMES_EMS
+            least[index] = max(least[index], width if placed.cell.value else min(width, most))
+    headings = [placed for row in grid.header for placed in row]
+    for placed in sorted(headings, key=lambda placed: placed.cell.span):
+        whole = text_width(placed.text)
+        word = max(map(text_width, _WORD.findall(placed.text)), default=0)
+        readable = min(max(word, whole / 3), _HEADING_EMS * placed.cell.span)
+        for widths, need in ((least, readable), (full, min(whole, 2 * readable))):
+            covered = range(placed.start, placed.start + placed.cell.span)
+            lack = max(need - sum(widths[index] for index in covered), 0)
+            for index in covered:
+                widths[index] += lack / len(covered)
+    # A little over the gaps, so that rounding never wraps a text that was measured to fit.
+    gaps = 2 * GAP_EMS + 0.1
+    return [w + gaps for w in least], [max(pair) + gaps for pair in zip(least, full, strict=True)]
+
+
+def _breaks(least: list[float], room: float, grid: Grid) -> list[range]:
+    """Runs of columns: as few as fit, then with column groups whole, then of even width."""
+    edges = [0.0, *accumulate(least)]
+    inside_group = {
+        index
+        for row in grid.header
+        for placed in row
+        for index in range(placed.start + 1, placed.start + placed.cell.span)
+    }
+    best: dict[int, tuple[tuple[int, float], list[range]]] = {1: ((0, 0.0), [])}
+    for stop in range(2, len(least) + 1):
+        options = []
+        for start in range(stop - 1, 0, -1):
+            used = (least[0] + edges[stop] - edges[start]) / room
+            if used > 1 and options:
+                break
+            (count, cost), runs = best[start]
+            cost += used**2 + 0.1 * (start in inside_group)
+            options.append(((count + 1, cost), [*runs, range(start, stop)]))
+        best[stop] = min(options, key=lambda option: option[0])
+    return best[len(least)][1] or [range(1, 1)]
+
+
+def _share_out(grid: Grid, room: float, stretch: bool) -> list[float]:
+    least, full = _width_range(grid)
+    if sum(least) >= room:
+        return [width * room / sum(least) for width in least]
+    if sum(full) >= room:
+        # Short texts are made whole first, and the longest wrap in what is left.
+        widths, spare = least.copy(), room - sum(least)
+        order = sorted(range(len(least)), key=lambda index: full[index] - least[index])
+        for done, index in enumerate(order):
+            extra = min(full[index] - least[index], spare / (len(order) - done))
+            widths[index] += extra
+            spare -= extra
+        return widths
+    # A table of few columns stays narrower than the page, so that the eye can cross it.
+    airy = sum(full) + 3.5 * len(full)
+    target = room if stretch or airy > 0.72 * room else max(airy, 0.6 * room)
+    numeric = [index for index, column in enumerate(grid.columns) if column.kind != "l"]
+    even = max((full[index] for index in numeric), default=0)
+    levelled = [even if index in numeric else width for index, width in enumerate(full)]
+    widths = levelled if sum(levelled) <= target else full
+    return [width + (target - sum(widths)) / len(widths) for width in widths]
+
+
+def _select(table: Table, grid: Grid, columns: range) -> Table:
+    kept = [0, *columns]
+
+    def cut(row: tuple[Placed, ...]) -> Row:
+        spans = ((p.cell, sum(0 <= i - p.start < p.cell.span for i in kept)) for p in row)
+        return tuple(c if n == c.span else replace(c, span=n) for c, n in spans if n)
+
+    body: list[RowGroup] = []
+    for group, rows in zip(table.body, grid.body, strict=True):
+        part = replace(group, rows=tuple(map(cut, rows)))
+        # A term that none of this panel's models holds would be an empty line.
+        if _has_entries(part) or not _has_entries(group) or group.title or group.rule_above:
+            body.append(part)
+    return replace(
+        table,
+        header=tuple(map(cut, grid.header)),
+        body=tuple(body),
+        align="".join(grid.columns[index].kind for index in kept),
+    )
+
+
+def _has_entries(group: RowGroup) -> bool:
+    return any(cell.text for row in group.rows for cell in row[1:])
