@@ -52,9 +52,10 @@
     return sign * a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
   }
 
-  // One entry for each column: null under a cell that spans it.
+  // One entry for each column: null where another cell spans it.
   function spread(row) {
-    return [...row.cells].flatMap((cell) => [cell, ...Array(cell.colSpan - 1).fill(null)]);
+    const cells = [...row.cells].flatMap((cell) => [cell, ...Array(cell.colSpan - 1).fill(null)]);
+    return row.previousElementSibling?.cells[0].rowSpan > 1 ? [null, ...cells] : cells;
   }
 
   function makeSwitch(select, table, notice) {
@@ -93,10 +94,9 @@
     const copy = document.createElement("table");
     for (const row of table.rows) {
       const line = copy.insertRow();
-      for (const cell of row.cells) {
+      for (const cell of spread(row)) {
         const twin = line.insertCell();
-        twin.colSpan = cell.colSpan;
-        twin.textContent = cell.textContent.replace(FORMULA, "\u2060$&");
+        twin.textContent = (cell?.textContent ?? "").replace(FORMULA, "\u2060$&");
         twin.setAttribute("style", "mso-number-format:'\\@'");
       }
     }

@@ -7,7 +7,7 @@ so all come out equally wide on either side of the point, and stars hang clear o
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from reportgen.document import Cell, Row, Table
@@ -36,6 +36,10 @@ class Placed:
     """The index of its first column."""
     kind: str
     """l for left, c for centred, d for a number on its column's point."""
+    ruled: bool = False
+    """A heading over a group of columns."""
+    rows: int = 1
+    """2 for a name that also stands for the line below it, and 0 for the blank it covers."""
 
     @property
     def text(self) -> str:
@@ -64,10 +68,11 @@ def grid_of(table: Table) -> Grid:
     for group in table.body:
         in_foot |= group.rule_above and not group.title and not table.sortable
         # Counts beneath a regression table are centred, as journals set them.
-        body.append(
-            tuple(_place(row, words if in_foot and _whole(row) else kinds) for row in group.rows)
-        )
-    header = tuple(_place(row, words) for row in table.header)
+        lines = [_place(row, words if in_foot and _whole(row) else kinds) for row in group.rows]
+        body.append(_share_names(lines))
+    header = tuple(
+        _rule_groups(_place(row, words), row is table.header[-1]) for row in table.header
+    )
     shapes: list[set[tuple[str, str]]] = [set() for _ in kinds]
     for placed in Grid((), header, tuple(body)).body_cells():
         if placed.kind == "d":
@@ -84,11 +89,27 @@ def _place(row: Row, kinds: str) -> tuple[Placed, ...]:
     start = 0
     for cell in (*row, *[Cell()] * (len(kinds) - sum(cell.span for cell in row))):
         kind = kinds[start]
-        if (cell.span > 1 and start) or (kind == "d" and (cell.value is None or not _BEFORE_POINT.match(cell.text))):
+        is_number = cell.value is not None and _BEFORE_POINT.match(cell.text)
+        if (cell.span > 1 and start) or (kind == "d" and not is_number):
             kind = "c"
         placed.append(Placed(cell, start, kind))
         start += cell.span
     return tuple(placed)
+
+
+def _rule_groups(row: tuple[Placed, ...], last: bool) -> tuple[Placed, ...]:
+    grouping = not last and any(placed.cell.span > 1 for placed in row)
+    return tuple(replace(p, ruled=grouping and bool(p.text) and p.start > 0) for p in row)
+
+
+def _share_names(rows: list[tuple[Placed, ...]]) -> tuple[tuple[Placed, ...], ...]:
+    """So that a name that wraps does not push a standard error away from its estimate."""
+    for index in range(1, len(rows)):
+        (name, *upper), (blank, *lower) = rows[index - 1 : index + 1]
+        if name.text and not blank.text and name.cell.span == blank.cell.span == 1:
+            rows[index - 1] = (replace(name, rows=2), *upper)
+            rows[index] = (replace(blank, rows=0), *lower)
+    return tuple(rows)
 
 
 def _halves(text: str) -> tuple[str, str]:

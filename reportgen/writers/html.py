@@ -59,7 +59,7 @@ def _style_sheet(document: Document, medium: str) -> str:
     margin = (PAPER[document.paper][0] - TEXT_WIDTH) / 2
     return (
         f":root{{--accent:{document.accent}}}\n"
-        f"@page{{size:{document.paper};margin:68pt {margin:.2f}pt 62pt}}\n"
+        f"@page{{size:{document.paper};margin:70pt {margin:.2f}pt 62pt}}\n"
         + _bundled_text("report.css")
         + _bundled_text(f"{medium}.css")
     )

@@ -93,14 +93,17 @@ def _heading(placed: Placed) -> str:
     if not placed.text:
         return f"<td{_shape(placed)}></td>"
     text = escape(placed.text)
-    if placed.cell.span > 1:
-        return f'<th scope="colgroup"{_shape(placed)}><span class="group">{text}</span></th>'
+    if placed.ruled:
+        text = f'<span class="group">{text}</span>'
     return f'<th scope="col"{_shape(placed)}>{text}</th>'
 
 
 def _cell(placed: Placed, attributes: str) -> str:
     text = escape(placed.text)
+    if not placed.rows:
+        return ""
     if placed.start == 0 and text:
+        attributes += f' rowspan="{placed.rows}"' if placed.rows > 1 else ""
         return f'<th scope="row"{_shape(placed)}{attributes}>{text}</th>'
     return f"<td{_shape(placed)}{attributes}>{text}</td>"
 

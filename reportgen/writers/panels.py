@@ -47,12 +47,15 @@ class Panel:
     def short(self) -> bool:
         """Whether moving it whole to the next page leaves no more than a modest gap."""
         rows = [*self.grid.header, *(row for group in self.grid.body for row in group)]
-        lines = sum(map(self._lines, rows)) + sum(bool(group.title) for group in self.table.body)
+        lines = sum(max(map(self.lines, row)) for row in rows) + sum(
+            bool(group.title) for group in self.table.body
+        )
         notes = text_width(" ".join(self.table.notes)) * self.size / sum(self.widths)
         return (lines + 0.8 * notes + 3) * _LINE_EMS * self.size < 0.42 * TEXT_HEIGHT
 
-    def _lines(self, row: tuple[Placed, ...]) -> int:
-        return max(math.ceil(self.size * text_width(p.text) / self.width_of(p)) or 1 for p in row)
+    def lines(self, placed: Placed) -> int:
+        room = self.width_of(placed) / self.size - 2 * GAP_EMS
+        return max(math.ceil(text_width(placed.text) / room), 1)
 
 
 def split(table: Table) -> list[Panel]:
