@@ -7,8 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.data.kinds import (
-    DATE,
-    NUMBER,
     TEXT,
     Row,
     extent,
@@ -71,7 +69,7 @@ def find_table(grid: Grid, spec: DataSpec) -> Table:
             "[data] to the line that has the column names."
         )
     count = min(len(rows), max(_SAMPLE_CELLS // max(layout.width, 20), 8))
-    spread = np.unique(rows[np.linspace(0, len(rows) - 1, count).astype(int)])
+    spread = rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
     sample = {index: grid.rows[index] for index in spread.tolist()}
     place = grid.place(layout.header[0] if layout.header else layout.start)
     titles = find_titles(header, list(sample.values()), layout, place)
@@ -150,13 +148,12 @@ class _Body:
         if len(row) != self.layout.width or reads_as_note(row):
             return False
         kinds, match = kinds_of(row), profile.match(row)
-        labels = [at for at, kind in enumerate(profile.kinds) if kind == TEXT]
+        labels = profile.labels
         if not labels or profile.key is not None or match.clashes > 1:
             return not match.clashes and TEXT not in kinds
-        above = self.grid.rows[self.layout.start : min(index, self.layout.start + 60)]
         for at in labels:
             lengths = [
-                len(other[at].strip()) for other in above if len(other) > at and extent(other)
+                len("".join(other[at : at + 1]).strip()) for other in self._rows_above(index)
             ]
             length = len("".join(row[at : at + 1]).strip())
             if length > 2 * max(lengths, default=0) + 10 or (not length and all(lengths)):
@@ -172,23 +169,24 @@ class _Body:
         if len(cells) < 2 or match.key_agrees:
             return False
         if names_periods(row, profile) and (titled or match.clashes):
-            return not any(names_periods(other, profile) for other in self._first_rows())
+            return not any(names_periods(other, profile) for other in self._rows_above(index))
         another_shape = len(row) != self.layout.width or extent(row) != len(profile.kinds)
         after_gap = not self.grid.widths[index - 1]
         enough = 1 if titled or (another_shape and after_gap) else 2
         return not match.values and match.clashes >= enough and (titled or after_gap)
 
-    def _first_rows(self) -> Sequence[Row]:
-        return self.grid.rows[self.layout.start : self.layout.start + 10]
+    def _rows_above(self, index: int) -> list[Row]:
+        """Some rows from the top of the table."""
+        rows = self.grid.rows[self.layout.start : min(index, self.layout.start + 60)]
+        return [row for row in rows if len(row) == self.layout.width and extent(row)]
 
     def _is_footer(self, index: int) -> bool:
         row = self.grid.rows[index]
         if self._is_total(index):
             return True
-        kinds = set(self.layout.profile.kinds)
         if self._is_data(index) or self._is_sparse(index):
             return False
-        if NUMBER not in kinds and DATE not in kinds:
+        if not self.layout.profile.has_values:
             return reads_as_note(row)
         match = self.layout.profile.match(row)
         if match.values and len(kinds_of(row)) >= len(self.layout.profile.kinds):

@@ -16,7 +16,7 @@ from reportgen.data.encoding import wrong_encoding
 from reportgen.data.records import Records
 from reportgen.errors import InputError
 
-_FEWEST_BLOCK_ROWS = 250
+_FEWEST_BLOCK_ROWS = 500
 """Arrow's work for each column of a block would otherwise outweigh a wide file's cells."""
 _NUMERIC = (pa.float64(), pa.int64())
 
@@ -91,6 +91,8 @@ class Bulk:
                     include_columns=[*map(str, numeric), *as_text],
                     column_types=as_text,
                     null_values=["", "NA"] if self.quotes_text else self.missing,
+                    true_values=[],
+                    false_values=[],
                     strings_can_be_null=self.quotes_text,
                     quoted_strings_can_be_null=not self.quotes_text,
                     decimal_point=self.decimal or "\x7f",

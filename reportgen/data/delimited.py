@@ -1,6 +1,8 @@
 """Text files: cells parted by a character or aligned with spaces."""
 
 import re
+from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +23,7 @@ from reportgen.reading import Reading
 from reportgen.spec.source import DataSpec
 
 _HEAD_BYTES = 2**18
+_COLUMNS_SAMPLED = 500
 _WORDY = re.compile(r"[^-+0-9.,eE\s]|[0-9]-|^0[0-9]")
 
 
@@ -37,7 +40,9 @@ class TextSource(Source):
         self._grid = Grid(contents.name, records, records.widths, records.numbers, "line", abrupt)
         self._table = table = find_table(self._grid, spec)
         self.places = Places("line", records.numbers[table.rows])
-        sampled = [cell for row in table.sample.values() for cell in row]
+        sampled = [cell for row in table.sample.values() for cell in row[:_COLUMNS_SAMPLED]]
+        # Each mark costs Arrow time in every column. One that is not listed is found later.
+        marks = MISSING_AMONG_NUMBERS.intersection(sampled).union(["", "NA", "."], spec.missing)
         self.usual_decimal = usual_decimal(sampled)
         plain_decimal = spec.decimal or self.usual_decimal or ("." if separator in ",  " else None)
         self._bulk = Bulk(
@@ -45,7 +50,7 @@ class TextSource(Source):
             table.rows,
             width=max(table.layout.width, table.titles.stop),
             decimal=plain_decimal,
-            missing=sorted({*MISSING_AMONG_NUMBERS, *spec.missing} - set(spec.zero)),
+            missing=sorted(marks.difference(spec.zero)),
             quotes_text=_quotes_codes_but_not_na(head),
         )
         self._cells: dict[int, np.ndarray | pa.ChunkedArray] = {}
@@ -92,9 +97,19 @@ class TextSource(Source):
             del self._cells[at]
             return typed
         typed = type_numbers(cells, rules)
-        seen = {row[at] for row in self._table.sample.values() if at < len(row)}
-        marks = seen.intersection(self._bulk.missing).union(typed.missing_marks) - {""}
-        return typed._replace(decimal=self._bulk.decimal, missing_marks=tuple(sorted(marks)))
+        marks = self._sampled_marks.get(at, set()).union(typed.missing_marks)
+        return Typed(typed.column, self._bulk.decimal, typed.date_format, tuple(sorted(marks)))
+
+    @cached_property
+    def _sampled_marks(self) -> dict[int, set[str]]:
+        """Arrow does not say which marks it met, so these are the ones in the sample."""
+        marks = frozenset(self._bulk.missing) - {""}
+        found: dict[int, set[str]] = {}
+        for row in filterfalse(marks.isdisjoint, self._table.sample.values()):
+            for at, cell in enumerate(row):
+                if cell in marks:
+                    found.setdefault(at, set()).add(cell)
+        return found
 
 
 def _head(contents: Contents) -> str:

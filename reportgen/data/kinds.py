@@ -15,6 +15,8 @@ COLUMNS_JUDGED = 80
 """The first columns of a wide table show its layout as well as all of them would."""
 
 _SHAPE = str.maketrans("23456789", "1" * 8)
+_ALSO_NAMES = frozenset("xX")
+"""They mark a withheld number, but as often they name a column."""
 _YEAR = re.compile(r"(1[789]|20|21)[0-9]{2}(\.0)?")
 _NOTE = re.compile(
     r"""^(?:(?:data\ )?sources?|(?:foot)?notes?|quellen?|copyright|legend|anmerkung(?:en)?
@@ -30,12 +32,18 @@ def _kind_of_shape(shape: str) -> str:
         return EMPTY
     if numeral(shape) or shape.lower() in TRUTH or shape.lower().lstrip("+-") == "inf":
         return NUMBER
-    return MARK if is_missing_number(shape) else DATE if spelled_date(shape) else TEXT
+    if is_missing_number(shape) and shape not in _ALSO_NAMES:
+        return MARK
+    return DATE if spelled_date(shape) else TEXT
+
+
+@lru_cache(maxsize=256)
+def _kinds_of_cells(cells: tuple[str, ...]) -> str:
+    return "".join([_kind_of_shape(plain(cell).translate(_SHAPE)) for cell in cells]).rstrip()
 
 
 def kinds_of(row: Row) -> str:
-    cells = row[:COLUMNS_JUDGED]
-    return "".join([_kind_of_shape(plain(cell).translate(_SHAPE)) for cell in cells]).rstrip()
+    return _kinds_of_cells(tuple(row[:COLUMNS_JUDGED]))
 
 
 def extent(row: Row) -> int:
@@ -83,7 +91,24 @@ class Profile:
         cells = [row[first].strip() for row in rows if first < len(row)]
         periods = sum(is_year(cell[:4]) and cell.isdigit() and len(cell) % 2 == 0 for cell in cells)
         dated = kinds[first : first + 1] == DATE or 4 * periods > 3 * len(rows)
-        return cls(kinds.rstrip(), first if dated else None, marks)
+        return cls(kinds.rstrip(), first if dated else None, marks | _ALSO_NAMES)
+
+    @property
+    def left(self) -> int:
+        """The first column that is not empty."""
+        return len(self.kinds) - len(self.kinds.lstrip())
+
+    @property
+    def filled(self) -> int:
+        return len(self.kinds) - self.kinds.count(EMPTY)
+
+    @property
+    def labels(self) -> list[int]:
+        return [at for at, kind in enumerate(self.kinds) if kind == TEXT]
+
+    @property
+    def has_values(self) -> bool:
+        return NUMBER in self.kinds or DATE in self.kinds
 
     def match(self, row: Row) -> Match:
         values = clashes = 0

@@ -4,6 +4,7 @@ The rows that hold numbers show what each column is like. The data starts at the
 is like them, and the header is what stands directly above.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from reportgen.data.kinds import (
 )
 
 HEAD_ROWS = 1000
+_RULE = re.compile(r"[-=_+|: ]+")
 _ENOUGH_ROWS = 60
 """A run of this many rows of numbers is the table, so nothing below it need be looked at."""
 
@@ -57,6 +59,22 @@ def find_layout(rows: Sequence[Row], header_row: int | None, marks: frozenset[st
 
 def _first_table(rows: Sequence[Row], top: int) -> list[int]:
     """The rows with numbers of the first table that is more than a few lines of preamble."""
+    runs = _runs_of_values(rows, top)
+    if not runs:
+        filled = [i for i in range(top, min(len(rows), top + _ENOUGH_ROWS)) if extent(rows[i])]
+        widest = max((extent(rows[index]) for index in filled), default=0)
+        return [index for index in filled if extent(rows[index]) == widest]
+    largest = max(reversed(runs), key=lambda run: sum(extent(rows[index]) for index in run))
+    for run in runs[: runs.index(largest)]:
+        alike, count = Counter(kinds_of(rows[index]) for index in run).most_common(1)[0]
+        is_list_of_facts = alike.strip() in (TEXT + NUMBER, TEXT + DATE) and count < 5
+        if len(run) >= 3 and not is_list_of_facts and not _is_metadata(rows, run, largest):
+            return run
+    return largest
+
+
+def _runs_of_values(rows: Sequence[Row], top: int) -> list[list[int]]:
+    """Rows with numbers or dates, parted wherever words stand under them."""
     runs: list[list[int]] = [[]]
     last = ""
     for index in range(top, min(len(rows), top + HEAD_ROWS)):
@@ -64,26 +82,23 @@ def _first_table(rows: Sequence[Row], top: int) -> list[int]:
         if NUMBER in kinds or DATE in kinds:
             runs[-1].append(index)
             last = kinds
-            if len(runs[-1]) >= _ENOUGH_ROWS and len(kinds.replace(EMPTY, "")) > 1:
+            if len(runs[-1]) >= _ENOUGH_ROWS:
                 break
         elif any(a in (NUMBER, DATE) and b == TEXT for a, b in zip(last, kinds, strict=False)):
-            between_equals = runs[-1][-1:] == [index - 1] and index + 1 < len(rows)
-            if not (between_equals and kinds_of(rows[index + 1]) == last):
+            step = index - runs[-1][-1]
+            following = [kinds_of(row) for row in rows[index + step : index + step + 1]]
+            is_stray = step <= 2 and following == [last] and len(kinds) == len(last)
+            if not is_stray:
                 runs.append([])
                 last = ""
-    if not any(runs):
-        filled = [i for i in range(top, min(len(rows), top + _ENOUGH_ROWS)) if extent(rows[i])]
-        widest = max((extent(rows[index]) for index in filled), default=0)
-        return [index for index in filled if extent(rows[index]) == widest]
-    reach = [max((extent(rows[index]) for index in run), default=0) for run in runs]
-    sizes = [len(run) * cells for run, cells in zip(runs, reach, strict=True)]
-    best = sizes.index(max(sizes))
-    for run, cells, size in zip(runs[:best], reach, sizes, strict=False):
-        values = Profile.of([rows[index] for index in run], frozenset()) if run else None
-        is_table = len(run) >= 3 and (cells > 2 or (values and values.kinds[:1] != TEXT))
-        if is_table or (run and 2 * size >= sizes[best]):
-            return run
-    return runs[best]
+    return [run for run in runs if run]
+
+
+def _is_metadata(rows: Sequence[Row], run: list[int], table: list[int]) -> bool:
+    """Named rows such as 'Decimals' or 'First period', directly over a table of dates."""
+    named = all(kinds_of(rows[index]).lstrip().startswith(TEXT) for index in run)
+    dated = Profile.of([rows[index] for index in table], frozenset()).key is not None
+    return named and dated and all(map(extent, rows[run[-1] : table[0]]))
 
 
 @dataclass(frozen=True)
@@ -95,31 +110,20 @@ class _Finder:
     """How far to the right the data is filled."""
 
     def header_and_start(self, run: list[int]) -> tuple[list[int], int]:
-        if not run:
-            return [], len(self.rows)
-        if NUMBER not in self.profile.kinds and DATE not in self.profile.kinds:
-            return run[:1], run[0] + 1
-        first = self.first_data(run)
-        for index in run[: len(run) // 2 + 1]:
-            if self._names_periods(index, run) and not self._complete(self._header_above(index)):
-                return self.below([*self._header_above(index), index])
-        header = self._header_above(first)
-        if self.profile.match(self.rows[first]).clashes and not header and self._is_titles(first):
-            header = [first]
-        return self.below(header) if header else ([], first)
+        if not self.profile.has_values:
+            return self.below(run[:1]) if run else ([], len(self.rows))
+        for index in run:
+            above = self._header_above(index)
+            over = above if above[-1:] == [index - 1] else []
+            if self._is_titles(index, above) or self._names_periods(index, over, run):
+                return self.below([*over, index])
+            if self._opens_data(index, above):
+                return self.below(above) if above else ([], index)
+        above = self._header_above(run[0])
+        return self.below(above) if above else ([], run[0])
 
     def first_data(self, run: list[int]) -> int:
-        for index in run:
-            row, match = self.rows[index], self.profile.match(self.rows[index])
-            narrow = extent(row) <= 2 < self.reach and not match.key_agrees
-            preamble = reads_as_note(row) or (narrow and not self._follows_header(index))
-            if (
-                match.values
-                and not self._describes_columns(row)
-                and not (preamble and not self._follows_header(index))
-            ):
-                return index
-        return run[0] if run else len(self.rows)
+        return next((index for index in run if self._opens_data(index, [])), len(self.rows))
 
     def below(self, header: list[int]) -> tuple[list[int], int]:
         """The header with any rows of units or metadata under it, and the first row of data."""
@@ -134,19 +138,24 @@ class _Finder:
             start += 1
         return header, start
 
-    def _follows_header(self, index: int) -> bool:
-        return self._complete(self._header_above(index))
+    def _opens_data(self, index: int, header: list[int]) -> bool:
+        row = self.rows[index]
+        match = self.profile.match(row)
+        is_fact = reads_as_note(row) or (extent(row) <= 2 < self.reach and not match.key_agrees)
+        if is_fact and not any(map(self._names_all, header)):
+            return False
+        return match.values > 0 and not self._describes_columns(row)
 
     def _describes_columns(self, row: Row) -> bool:
         """Units or metadata, as against a row of data with a stray word in it."""
         match, kinds = self.profile.match(row), kinds_of(row)
-        if match.key_clashes and not any(map(str.isdigit, row[self.profile.key or 0])):
+        if match.key_clashes and not any(map(str.isdigit, row[self.profile.left])):
             return True
         if match.values:
             return False
-        if kinds and not set("".join(row)) - set("-=_+|: ") and "---" in "".join(row):
-            return any(len(cell.strip()) > 3 for cell in row)
-        labels = [at for at, kind in enumerate(self.profile.kinds) if kind == TEXT]
+        if _RULE.fullmatch("".join(row)) and any(len(cell.strip()) > 3 for cell in row):
+            return True
+        labels = self.profile.labels
         has_labels = labels and all(kinds[at : at + 1] == TEXT for at in labels)
         bracketed = any(cell.strip()[:1] in ("(", "[", "（", "%") for cell in row)
         return match.clashes > (1 if has_labels and not bracketed else 0)
@@ -156,59 +165,69 @@ class _Finder:
         header: list[int] = []
         for above in range(index - 1, max(index - _ENOUGH_ROWS, -1), -1):
             row = self.rows[above]
-            cells = len(kinds_of(row).replace(EMPTY, ""))
-            alone = (
-                cells == 1
-                and self.reach > 1
-                and kinds_of(row)[self._left : self._left + 1] != EMPTY
-            )
-            too_long = extent(row) > max(self.width, self.reach) and self._complete(header)
-            if not cells or alone or too_long:
-                if self._complete(header) and (not cells or self.profile.key is None):
+            if self._heads_columns(row):
+                if header and extent(row) > max(self.width, extent(self.rows[header[0]])):
                     break
-            elif self._heads_columns(row):
+                # In a table of labels and one number, a stray word looks like a second header.
+                if len(header) == 1 and self._names_all(above):
+                    header = header if self._describes_columns(self.rows[header[0]]) else []
                 header.insert(0, above)
-            elif header:
+            elif not self._continues(row, header):
                 break
-        return header if any(2 * self._covered(at) >= self._filled for at in header) else []
+        return header if any(map(self._names_half, header)) else []
 
-    @property
-    def _left(self) -> int:
-        return len(self.profile.kinds) - len(self.profile.kinds.lstrip())
-
-    @property
-    def _filled(self) -> int:
-        return len(self.profile.kinds.replace(EMPTY, ""))
+    def _continues(self, row: Row, header: list[int]) -> bool:
+        """Whether the header may go on above a row that is no part of it."""
+        if not any(map(self._names_half, header)):
+            return True
+        # Metadata over a table of dates may have rows with nothing in them but their name.
+        return self.profile.key is not None and extent(row) > 0
 
     def _heads_columns(self, row: Row) -> bool:
-        pairs = zip(self.profile.kinds, kinds_of(row), row, strict=False)
+        """A title alone in the first column does not, unless that is the only column."""
+        first = self.profile.left + (self.profile.filled > 1)
+        if self.profile.key is not None and self._describes_columns(row):
+            return extent(row) > first
+        cells = zip(self.profile.kinds[first:], kinds_of(row)[first:], row[first:], strict=False)
+        if self.profile.match(row).key_agrees:
+            return False
         return any(
-            usual != TEXT and (kind in (TEXT, DATE) or is_year(cell) or cell.strip().isalpha())
-            for usual, kind, cell in pairs
-            if usual != EMPTY
-        )
+            usual == NUMBER and (kind in (TEXT, DATE) or is_year(cell))
+            for usual, kind, cell in cells
+        ) or (extent(row) > first and self._describes_columns(row))
 
-    def _covered(self, index: int) -> int:
-        return len(kinds_of(self.rows[index]).replace(EMPTY, ""))
+    def _names(self, index: int) -> list[str]:
+        """The titles in a row, but for the first column's, which is often absent."""
+        row = self.rows[index][: len(self.profile.kinds)]
+        skipped = self.profile.left + (len(self.rows[index]) != self.width - 1)
+        return [cell.strip() for cell in row[skipped:] if cell.strip()]
 
-    def _complete(self, header: list[int]) -> bool:
-        """Whether one of these rows gives nearly every column a name of its own."""
-        judged = len(self.profile.kinds)
-        names = (set(map(str.strip, self.rows[index][:judged])) - {""} for index in header)
-        return any(
-            len(distinct) >= max(self._filled - 1, min(self._filled, 2)) for distinct in names
-        )
+    def _names_all(self, index: int) -> bool:
+        distinct = len(set(self._names(index)))
+        return distinct >= self.profile.filled - 1 and not reads_as_note(self.rows[index])
 
-    def _is_titles(self, index: int) -> bool:
-        """A first row such as `name, 1, 2, total`, in which no number looks measured."""
+    def _names_half(self, index: int) -> bool:
+        numbers = self.profile.kinds[self.profile.left + 1 :].count(NUMBER)
+        return 2 * len(self._names(index)) >= numbers
+
+    def _is_titles(self, index: int, header: list[int]) -> bool:
+        """A row such as `Date, 1, 5, 10`: it has words over values, and only whole numbers."""
         row = self.rows[index]
         numbers = [cell for cell, kind in zip(row, kinds_of(row), strict=False) if kind == NUMBER]
-        return all(cell.strip().isdigit() for cell in numbers)
+        clashes = self.profile.match(row).clashes
+        whole = all(cell.strip().isdigit() for cell in numbers)
+        return clashes > 0 and whole and not header and self._names_all(index)
 
-    def _names_periods(self, index: int, run: list[int]) -> bool:
+    def _names_periods(self, index: int, over: list[int], run: list[int]) -> bool:
+        """Years under a row of groups are names. Under a row of names they are data."""
+        row = self.rows[index]
+        if not names_periods(row, self.profile) or reads_as_note(row):
+            return False
+        dated = DATE in kinds_of(row) or any(map(is_year, row))
+        if any(map(self._names_all, over)) or (over and not dated):
+            return False
         others = [self.rows[other] for other in run if other > index][:10]
-        alike = sum(names_periods(row, self.profile) for row in others)
-        return names_periods(self.rows[index], self.profile) and 2 * alike < max(len(others), 1)
+        return 2 * sum(names_periods(row, self.profile) for row in others) < len(others)
 
 
 def names_periods(row: Row, profile: Profile) -> bool:
@@ -219,12 +238,12 @@ def names_periods(row: Row, profile: Profile) -> bool:
         for at, kind in enumerate(kinds)
         if kind in (NUMBER, DATE) and profile.kinds[at : at + 1] not in (TEXT, DATE)
     ]
-    if not cells or profile.match(row).key_agrees or MARK in kinds.replace(MARK, "", 1):
+    if not cells or profile.match(row).key_agrees or MARK in kinds:
         return False
     labelled = kinds[0] in (TEXT, EMPTY)
     if all(kind == DATE or is_year(cell) for cell, kind in cells):
         several = len({cell for cell, _ in cells}) > 1
         return several or (labelled and profile.kinds.count(NUMBER) == 1)
-    counts = [int(cell) for cell, _ in cells if cell.isascii() and cell.isdigit()]
+    counts = [int(cell) for cell, _ in cells if re.fullmatch("[0-9]{1,4}", cell)]
     steps = {after - before for before, after in pairwise(counts)}
     return len(counts) == len(cells) > 2 and steps == {1} and (labelled or counts[0] == 0)

@@ -94,7 +94,11 @@ class Records(Sequence[list[str]]):
         mark = ord(self.separator)
         separators_before = _counter(data == mark)
         separators = np.diff(separators_before(bounds))
-        filled = np.diff(_counter(data > _SPACE)(bounds)) - (separators if mark > _SPACE else 0)
+        # Only a line that starts with a space, a quote or a separator can be blank.
+        openers = data[bounds[:-1]]
+        filled = np.diff(bounds)
+        if ((openers <= _QUOTE) | (openers == mark)).any():
+            filled = np.diff(_counter((data > _SPACE) & (data != mark))(bounds))
         unbalanced = padded = np.zeros(len(filled), bool)
         if b'"' in raw:
             quotes = np.flatnonzero(data == _QUOTE)

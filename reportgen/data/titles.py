@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.data.kinds import Row, extent
+from reportgen.data.kinds import Row, extent, reads_as_note
 from reportgen.data.layout import Layout
 from reportgen.errors import InputError
 
@@ -62,9 +62,9 @@ def _row_of_names(rows: list[list[str]], layout: Layout) -> int:
     def merit(index: int) -> tuple[int, bool, bool]:
         row = rows[index][: max(layout.width, 1)]
         names_key = key is not None and _TIME_WORD.fullmatch("".join(row[key : key + 1]))
-        is_fact = row[0].endswith(":") or row[0].startswith("#") or extent(rows[index]) > len(row)
-        names = set(row[1:]) - {""}
-        return len(names) + (len(rows[index]) == layout.width - 1), not is_fact, bool(names_key)
+        is_fact = reads_as_note(row) or extent(rows[index]) > len(row)
+        names = [name for name in row[len(row) != layout.width - 1 :] if name]
+        return len(names) + len(set(names)), not is_fact, bool(names_key)
 
     return max(range(len(rows)), key=merit, default=0)
 

@@ -32,7 +32,7 @@ class DataSpec(SpecTable):
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
-    header_row: StrictInt | None = Field(None, ge=0)
+    header_row: StrictInt | None = Field(default=None, ge=0)
     """The line of the column names, counted from 1; 0 where there are none."""
     date_format: str | None = None
     missing: Marks = ()
