@@ -1,0 +1,46 @@
+"""One effect among many controls: with none, with all, and with those selected."""
+
+from reportgen.document import Block
+from reportgen.results import Fit
+from reportgen.sections import cells
+from reportgen.sections.cells import Column
+from reportgen.sections.context import Context
+from reportgen.sections.estimates import errors_note, estimate_columns, no_inference_notes
+
+
+def treatment_blocks(context: Context, fit: Fit, table_id: str) -> list[Block]:
+    say, effect = context.say, fit.treatment
+    if effect is None:
+        return []
+    treatment, outcome = context.label(effect.treatment), context.part_label(fit.outcome)
+    selected = cells.distinct([*effect.selected_for_outcome, *effect.selected_for_treatment])
+    text = say.sentences(
+        say(
+            "lasso.treatment.method",
+            n=effect.candidates,
+            outcome=outcome,
+            treatment=treatment,
+            for_outcome=len(effect.selected_for_outcome),
+            for_treatment=len(effect.selected_for_treatment),
+        ),
+        say("lasso.treatment.selected", terms=context.group_labels(selected)) * bool(selected),
+        say("lasso.treatment.caveat"),
+    )
+    rows = [("none", 0, effect.no_controls)]
+    if effect.all_controls:
+        rows.append(("all", effect.candidates, effect.all_controls))
+    rows.append(("selected", len(selected), effect.selected_controls))
+    columns = [
+        cells.text_column(
+            say("lasso.treatment.controls"), (say(f"lasso.treatment.row.{r[0]}") for r in rows)
+        ),
+        Column(say("lasso.treatment.count"), cells.count_cells(row[1] for row in rows)),
+        *estimate_columns(context, [row[2] for row in rows]),
+    ]
+    note = say.sentences(
+        errors_note(context, [fit]),
+        *no_inference_notes(context, [fit]),
+        say("lasso.treatment.too_many") * (effect.all_controls is None),
+    )
+    caption = say("lasso.treatment.caption", treatment=treatment, outcome=outcome)
+    return [*cells.paragraph(text), cells.column_table(table_id, caption, columns, [note])]

@@ -1,0 +1,89 @@
+"""Each step from a model to a larger one: its Wald test, and its gain in R² against chance."""
+
+from collections.abc import Sequence
+
+from reportgen.document import Block, Table
+from reportgen.sections import cells
+from reportgen.sections.cells import Column
+from reportgen.sections.context import Context
+from reportgen.sections.estimates import errors_note, statistic_label
+from reportgen.sections.figures.comparison import gain_figure
+from reportgen.summary import LEVEL, NestedStep
+
+
+def nested_blocks(context: Context) -> list[Block]:
+    tested = [step for step in context.analysis.nested if step.wald]
+    gains = [step for step in context.analysis.nested if step.r2_gain is not None]
+    blocks: list[Block] = []
+    if tested:
+        blocks.append(_wald_table(context, tested))
+    if gains:
+        blocks += [*cells.paragraph(_summary(context, gains)), _gain_table(context, gains)]
+        blocks += cells.present(gain_figure(context))
+    return blocks
+
+
+def _step_label(context: Context, step: NestedStep) -> str:
+    return f"{context.model_label(step.smaller)} → {context.model_label(step.larger)}"
+
+
+def _steps_column(context: Context, steps: Sequence[NestedStep]) -> Column:
+    return cells.text_column(context.say("nested.step"), (_step_label(context, s) for s in steps))
+
+
+def _summary(context: Context, steps: Sequence[NestedStep]) -> str:
+    say = context.say
+    judged = [step for step in steps if step.within_chance is not None]
+    if not judged:
+        return ""
+    lucky = [step for step in judged if step.within_chance]
+    risen = [step for step in lucky if (step.adj_r2_gain or 0) > 0]
+    if lucky:
+        verdict = say("nested.within", steps=[_step_label(context, step) for step in lucky])
+    else:
+        verdict = say("nested.beyond_one" if len(judged) == 1 else "nested.beyond_all")
+    still = say("nested.still_rises", steps=[_step_label(context, step) for step in risen])
+    return say.sentences(say("nested.intro"), verdict, still * bool(risen))
+
+
+def _wald_table(context: Context, steps: Sequence[NestedStep]) -> Table:
+    say = context.say
+    tests = [step.wald for step in steps if step.wald]
+    added = (say.listed(context.group_labels(step.added), most=4) for step in steps)
+    columns = [
+        _steps_column(context, steps),
+        cells.text_column(say("nested.added"), added),
+        cells.text_column(say("instruments.distribution"), map(statistic_label, tests)),
+        Column(say("common.heading.statistic"), cells.fixed_cells((t.statistic for t in tests), 2)),
+        Column(say("common.heading.p"), cells.p_cells(test.p_value for test in tests)),
+    ]
+    larger = [context.fits[name] for name in cells.distinct(step.larger for step in steps)]
+    note = say.sentences(say("nested.wald_note"), errors_note(context, larger))
+    return cells.column_table("table-wald", say("nested.wald"), columns, [note])
+
+
+def _gain_table(context: Context, steps: Sequence[NestedStep]) -> Table:
+    say = context.say
+    actual, chance = say("nested.actual"), say("nested.by_chance")
+    verdicts = (
+        "" if s.within_chance is None else say(f"nested.verdict.{str(s.within_chance).lower()}")
+        for s in steps
+    )
+    counts = (context.fits[step.larger].df - context.fits[step.smaller].df for step in steps)
+    columns = [
+        _steps_column(context, steps),
+        Column(say("nested.count"), cells.count_cells(counts)),
+        Column(say("common.statistic.r2"), cells.change_cells(s.r2_gain for s in steps), actual),
+        Column(
+            say("common.statistic.adj_r2"), cells.change_cells(s.adj_r2_gain for s in steps), actual
+        ),
+        Column(say("nested.mean"), cells.change_cells(s.chance_mean for s in steps), chance),
+        Column(
+            say("nested.limit", share=1 - LEVEL),
+            cells.change_cells(step.chance_high for step in steps),
+            chance,
+        ),
+        cells.text_column(say("common.heading.verdict"), verdicts),
+    ]
+    notes = [say("nested.gain_note", level=LEVEL)]
+    return cells.column_table("table-gains", say("nested.gains"), columns, notes)

@@ -1,0 +1,156 @@
+"""Which rows were used, which were lost and why, and what the variables look like."""
+
+from collections.abc import Sequence
+
+from reportgen import numbers
+from reportgen.document import Block, Cell, Table
+from reportgen.sections import cells
+from reportgen.sections.cells import BLANK, Column
+from reportgen.sections.context import Context
+from reportgen.summary import Description, Sample
+
+MOST_DESCRIBED = 40
+MOST_CAUSES = 15
+MOST_CORRELATED = 12
+
+
+def sample_blocks(context: Context) -> list[Block]:
+    samples = list(context.analysis.samples.values())
+    return [
+        *cells.paragraph(_summary(context, samples)),
+        *cells.present(
+            _rows_table(context, samples), _descriptions(context), _correlations(context)
+        ),
+    ]
+
+
+def _rows_read(sample: Sample) -> int:
+    return sample.rows_used + sample.rows_held_out + sum(lost.rows for lost in sample.dropped)
+
+
+def _summary(context: Context, samples: Sequence[Sample]) -> str:
+    say = context.say
+    if context.analysis.reading is None or not samples:
+        return ""
+    if len(samples) > 1:
+        return say("sample.several")
+    sample = samples[0]
+    read = _rows_read(sample)
+    shared = len(sample.models) > 1 and any(lost.cause != "filtered" for lost in sample.dropped)
+    return say.sentences(
+        say(
+            "sample.all" if read == sample.rows_used else "sample.some",
+            n=sample.rows_used,
+            read=read,
+        ),
+        say("sample.period", first=sample.first_period, last=sample.last_period)
+        * bool(sample.first_period),
+        say("sample.units", n=sample.units, name=context.label(context.spec.data.unit or ""))
+        if sample.units
+        else "",
+        say("sample.common") * (shared and context.spec.sample == "common"),
+    )
+
+
+def _rows_table(context: Context, samples: Sequence[Sample]) -> Table | None:
+    say = context.say
+    if all(_rows_read(sample) == sample.rows_used for sample in samples):
+        return None
+    losses = _losses(context, samples)
+    lines: list[tuple[Cell, Sequence[int | None]]] = [
+        (Cell(say("sample.read")), [_rows_read(sample) for sample in samples]),
+        *(
+            (Cell(cause, style="indent"), [-n or None for n in rows])
+            for cause, rows in losses.items()
+        ),
+        (Cell(say("sample.used")), [sample.rows_used for sample in samples]),
+    ]
+    columns = [Column("", [name for name, _ in lines], align="l")]
+    for i, sample in enumerate(samples):
+        heading = say.listed(sample.models, most=3) if len(samples) > 1 else say("sample.rows")
+        columns.append(Column(heading, cells.fixed_cells((rows[i] for _, rows in lines), 0)))
+    notes = [say("sample.first_cause") * any(len(sample.dropped) > 1 for sample in samples)]
+    return cells.column_table(
+        "table-rows", say("sample.caption"), columns, notes, {len(lines) - 1: None}
+    )
+
+
+def _losses(context: Context, samples: Sequence[Sample]) -> dict[str, list[int]]:
+    """Rows lost by each sample, by cause. Of very many causes the smallest are pooled."""
+    say = context.say
+    losses: dict[str, list[int]] = {}
+    for i, sample in enumerate(samples):
+        for lost in sample.dropped:
+            cause = say(f"sample.cause.{lost.cause}")
+            if lost.variable and lost.cause != "filtered":
+                cause = say("common.pair", name=cause, value=context.label(lost.variable))
+            losses.setdefault(cause, [0] * len(samples))[i] += lost.rows
+    if len(losses) > MOST_CAUSES:
+        small = sorted(losses, key=lambda cause: -sum(losses[cause]))[MOST_CAUSES - 1 :]
+        pooled = [sum(rows) for rows in zip(*map(losses.pop, small), strict=True)]
+        losses[say("sample.other_causes", n=len(small))] = pooled
+    losses[say("sample.held_out")] = [sample.rows_held_out for sample in samples]
+    return {cause: rows for cause, rows in losses.items() if any(rows)}
+
+
+def _descriptions(context: Context) -> Table | None:
+    say, analysis = context.say, context.analysis
+    rows = list(analysis.descriptions)
+    if not rows:
+        return None
+    if len(rows) > MOST_DESCRIBED:
+        first = {*analysis.focus_terms, *(fit.outcome.text for fit in analysis.models)}
+        used = {c.term for f in analysis.models for c in f.coefficients if c.status != "zero"}
+        ranked = sorted(rows, key=lambda row: (row.term not in first, row.term not in used))
+        chosen = {row.term for row in ranked[:MOST_DESCRIBED]}
+        rows = [row for row in rows if row.term in chosen]
+    figures = zip(*map(_figures, rows), strict=True)
+    columns = [
+        cells.text_column(say("common.heading.variable"), context.labels(r.term for r in rows)),
+        Column(say("common.statistic.nobs"), cells.count_cells(row.rows for row in rows)),
+        *(
+            Column(say(f"sample.{name}"), column)
+            for name, column in zip(("mean", "sd", "minimum", "maximum"), figures, strict=True)
+        ),
+    ]
+    total = len(analysis.descriptions)
+    note = say.sentences(
+        say("sample.unweighted") * any(fit.weights for fit in analysis.models),
+        say("sample.first_sample") * (len(analysis.samples) > 1),
+        say("sample.shown", shown=len(rows), n=total) * (total > len(rows)),
+    )
+    return cells.column_table("table-descriptives", say("sample.descriptives"), columns, [note])
+
+
+def _figures(row: Description) -> list[Cell]:
+    """To the places that show the spread. Whole extremes, such as 0 and 1, stay whole."""
+    places = numbers.decimals(row.sd or row.mean)
+    mean = 0.0 if abs(row.mean) < 1e-12 * row.sd else row.mean
+    whole = all(float(end).is_integer() for end in (row.minimum, row.maximum))
+    extremes = cells.fixed_cells((row.minimum, row.maximum), 0 if whole else places)
+    return [*cells.fixed_cells((mean, row.sd), places), *extremes]
+
+
+def _correlations(context: Context) -> Table | None:
+    say, correlations = context.say, context.analysis.correlations
+    if correlations is None or len(correlations.terms) < 2:
+        return None
+    terms = correlations.terms[:MOST_CORRELATED]
+    names = (f"({i}) {label}" for i, label in enumerate(context.labels(terms), 1))
+    columns = [cells.text_column("", names)]
+    for j in range(len(terms)):
+        below = [_correlation(correlations.values[i][j]) for i in range(j, len(terms))]
+        columns.append(Column(f"({j + 1})", [BLANK] * j + below))
+    total = len(correlations.terms)
+    note = say.sentences(
+        say("sample.negligible") * any(c.text == "·" for column in columns for c in column.cells),
+        say("sample.shown", shown=len(terms), n=total) * (total > len(terms)),
+    )
+    return cells.column_table("table-correlations", say("sample.correlations"), columns, [note])
+
+
+def _correlation(value: float | None) -> Cell:
+    """A dot stands for the very small ones, whose digits would widen every column."""
+    if value is None:
+        return BLANK
+    return Cell("·" if abs(value) < 0.005 else numbers.r2(value, 2), value)
