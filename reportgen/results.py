@@ -257,7 +257,7 @@ class Fit:
     error_checks: tuple[ErrorCheck, ...] = ()
     diagnostics: Diagnostics | None = None
     covariance: Any = unstored()
-    """Of the estimated coefficients, in their order."""
+    """An `Inference` on the estimated coefficients, in their order."""
 
 
 @dataclass(frozen=True)
@@ -280,10 +280,12 @@ class LassoPath:
     aic: tuple[float, ...]
     bic: tuple[float, ...]
     ebic: tuple[float, ...]
+    """The three criteria are empty, and σ² is None, when the fit is perfect."""
     cv: CvCurve | None
     coefficients: dict[str, tuple[float, ...]]
     """Change in the outcome per SD, for each term that is ever active, in order of entry."""
     candidates: int
+    """Columns that are penalised, so without `kept`."""
     kept: tuple[str, ...]
     df_limit: int | None
     """Where p is near or above n, the largest df that AIC, BIC and EBIC may choose."""

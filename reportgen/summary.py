@@ -108,7 +108,7 @@ class Ranking:
     benchmarks: tuple[Benchmark, ...] = ()
     benchmark_gaps: tuple[Gap | None, ...] = ()
     beats_benchmark: bool | None = None
-    """Whether the best model beats every benchmark at LEVEL, allowing for the models tried."""
+    """Whether the best model beats every benchmark in a one-sided paired test at LEVEL."""
     jacobian: bool = False
     """It holds models of y and of log y."""
     mixed_scales: bool = False

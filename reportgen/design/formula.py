@@ -88,8 +88,8 @@ class _Expansion:
             case Operation(("+" | "-" as sign,), (operand,)):
                 self.add_to(terms, operand, adding == (sign == "+"))
             case Operation(("+" | "-", *_) as signs, operands) if adding:
-                for sign, operand in zip(("+", *signs), operands, strict=True):
-                    self.add_to(terms, operand, sign == "+")
+                for operator, operand in zip(("+", *signs), operands, strict=True):
+                    self.add_to(terms, operand, operator == "+")
             case _:
                 for key, term in self.terms(node).items():
                     terms.setdefault(key, term) if adding else terms.pop(key, None)

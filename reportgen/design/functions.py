@@ -21,9 +21,10 @@ def _negate(a: np.ndarray) -> np.ndarray:
 
 
 LOGS: dict[str, Function] = {"log": np.log, "log10": np.log10, "log2": np.log2, "log1p": np.log1p}
-SMOOTH = LOGS | {"exp": np.exp, "sqrt": np.sqrt, "abs": np.abs, "asinh": np.arcsinh}
-SMOOTH["as.numeric"] = np.positive
-NUMERIC = SMOOTH | {"floor": np.floor, "round": np.round, "pmin": np.minimum, "pmax": np.maximum}
+SMOOTH: dict[str, Function] = {**LOGS, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
+SMOOTH |= {"asinh": np.arcsinh, "as.numeric": np.positive}
+NUMERIC: dict[str, Function] = {**SMOOTH, "floor": np.floor, "round": np.round}
+NUMERIC |= {"pmin": np.minimum, "pmax": np.maximum}
 NUMERIC["ifelse"] = lambda test, a, b: np.where(np.isnan(test), np.nan, np.where(test != 0, a, b))
 
 # Of months since January 1970.

@@ -101,7 +101,7 @@ class Design:
     def timeline(self) -> tuple[np.ndarray, np.ndarray] | None:
         """The unit and period of each training row."""
         calendar, rows = self.coder.variables.calendar, self.coder.rows.training
-        return calendar and (calendar.units[rows], calendar.periods[rows])
+        return (calendar.units[rows], calendar.periods[rows]) if calendar else None
 
     def with_columns(self, columns: dict[int, Stored]) -> "Design":
         return replace(self, replaced=self.replaced | columns)

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import NoReturn
 
 from reportgen.design.expression import (
     COMPARISONS,
@@ -47,9 +46,9 @@ def parse(source: str) -> Node:
     parser = _Parser(source)
     node = parser.expression(0, 0)
     if parser.next.text == "=":
-        parser.fail("'=' is not a comparison", "Write '=='.")
+        raise parser.error("'=' is not a comparison", "Write '=='.")
     if parser.next.kind != "end":
-        parser.fail(
+        raise parser.error(
             f"unexpected '{parser.next.text}'",
             "Join terms with '+', and put `backticks` around a name with spaces or symbols.",
         )
@@ -85,20 +84,23 @@ class _Parser:
         self.position += 1
         return self.tokens[self.position - 1]
 
-    def fail(self, cause: str, remedy: str, token: _Token | None = None) -> NoReturn:
+    def error(self, cause: str, remedy: str, token: _Token | None = None) -> InputError:
         start = (token or self.next).start
         near = " ".join(self.source[max(start - 25, 0) : start + 25].split())
-        raise InputError(f'{cause} at character {start + 1}, in "{near}". {remedy}')
+        return InputError(f'{cause} at character {start + 1}, in "{near}". {remedy}')
 
     def expression(self, tighter_than: int, depth: int) -> Node:
         if depth > MAX_NESTING:
-            self.fail(f"more than {MAX_NESTING} levels of nesting", "Name parts in [variables].")
+            raise self.error(
+                f"more than {MAX_NESTING} levels of nesting", "Name parts in [variables]."
+            )
         node = self.operand(depth)
         while (precedence := INFIX.get(self.symbol, 0)) > tighter_than:
-            operators, operands = [], [node]
+            operators: list[str] = []
+            operands = [node]
             while INFIX.get(self.symbol) == precedence:
                 if operators and self.symbol in COMPARISONS:
-                    self.fail("comparisons cannot be chained", "Join them with '&'.")
+                    raise self.error("comparisons cannot be chained", "Join them with '&'.")
                 operators.append(self.take().text)
                 # '^' alone groups from the right.
                 operands.append(self.expression(precedence - (operators[-1] == "^"), depth + 1))
@@ -129,7 +131,7 @@ class _Parser:
             case "symbol", operator if operator in PREFIX:
                 return Operation((operator,), (self.expression(PREFIX[operator], depth + 1),))
         found = "the end" if token.kind == "end" else f"'{token.text}'"
-        self.fail(
+        raise self.error(
             f"expected a column or a number but found {found}",
             "Complete the expression, and put `backticks` around a name with symbols.",
             token,
@@ -138,13 +140,15 @@ class _Parser:
     def call(self, token: _Token, depth: int) -> Call:
         function = _ALIASES.get(token.text, token.text)
         if function not in ARITY:
-            self.fail(f"unknown function '{function}'", did_you_mean(function, ARITY), token)
+            raise self.error(f"unknown function '{function}'", did_you_mean(function, ARITY), token)
         self.take()
         operands = self.arguments(")", depth, keyword="ref" if function == "C" else None)
         fewest, most = ARITY[function]
         if not fewest <= len(operands) <= most:
             wanted = f"{fewest}" if fewest == most else f"{fewest} to {most}"
-            self.fail(f"{function}() got {len(operands)} arguments", f"Give it {wanted}.", token)
+            raise self.error(
+                f"{function}() got {len(operands)} arguments", f"Give it {wanted}.", token
+            )
         if function == "lag" and len(operands) == 1:
             operands += (Literal(1.0),)
         return Call(function, operands)
@@ -162,5 +166,7 @@ class _Parser:
 
     def close(self, closer: str) -> None:
         if self.symbol != closer:
-            self.fail(f"expected '{closer}'", "Check the brackets, and write '==' to compare.")
+            raise self.error(
+                f"expected '{closer}'", "Check the brackets, and write '==' to compare."
+            )
         self.take()

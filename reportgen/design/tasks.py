@@ -1,10 +1,11 @@
 """The spec's models with `extends`, defaults and '.' resolved, checked against the columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from reportgen.design.expression import Name, Node, names_in, text
+from reportgen.design.expression import Name, Node, children, is_call, names_in, text
 from reportgen.design.formula import Formula, FormulaTerm, expand, sides
 from reportgen.design.scope import Problems, Scope
 from reportgen.errors import InputError, did_you_mean
@@ -78,7 +79,8 @@ class _Resolver:
     def __init__(self, spec: Spec, scope: Scope, roles: list[str]) -> None:
         self.spec = spec
         self.scope = scope
-        self.tables = {table.name: table for table in (*spec.model, *spec.lasso)}
+        extendable: list[ModelSpec | LassoSpec] = [*spec.model, *spec.lasso]
+        self.tables = {table.name: table for table in extendable}
         weights = {table.weights for table in self.tables.values()}
         self.roles = {*roles, *weights}
 
@@ -144,16 +146,15 @@ class _Resolver:
         left_out = self.roles | sources | leaks | set(chain(*map(names_in, otherwise_used)))
         return [name for name in self.scope.names if name not in left_out]
 
-    def terms(
-        self, sources: "tuple[str, ...] | list[str]", used: "tuple[Node, ...] | list[Node]"
-    ) -> tuple[FormulaTerm, ...]:
+    def terms(self, sources: Sequence[str], used: Sequence[Node]) -> tuple[FormulaTerm, ...]:
         if not sources:
             return ()
         dot = self.dot(used[0], list(used)) if used else []
         return expand(Name(""), map(self.scope.expression, sources), dot).terms
 
     def errors(self, lineage: list[ModelSpec | LassoSpec]) -> ErrorChoice:
-        kind, cluster, lags = "auto", (), None
+        kind, lags = "auto", None
+        cluster: tuple[str, ...] = ()
         levels: list[ErrorOptions] = [self.spec, *lineage]
         for level in levels:
             implied = "cluster" if level.cluster else "HAC" if level.hac_lags is not None else None
@@ -187,6 +188,8 @@ def _with_treatment(task: Task, treatment: tuple[FormulaTerm, ...]) -> Task:
         raise InputError("'treatment' is one term other than the outcome. Name a single column.")
     controls = tuple(term for term in task.formula.terms if set(term) != set(treatment[0]))
     formula = replace(task.formula, terms=treatment + controls)
+    if term := _made_from(treatment, formula):
+        raise InputError(f"the control {term} is made from the treatment. Remove it.")
     return replace(task, formula=formula, treatment=treatment[0])
 
 
@@ -232,12 +235,19 @@ def _check_model(task: Task, table: ModelSpec, terms: set[frozenset[Node]]) -> N
                 f"the instrument {':'.join(map(text, term))} is in the formula. List only "
                 "excluded instruments: the formula's other terms instrument themselves."
             )
-    endogenous = {term[0] for term in task.special if len(term) == 1}
-    names = set(chain(*(names_in(node) for node in endogenous if isinstance(node, Name))))
-    for term in terms - set(map(frozenset, task.special)):
-        current = [node for node in term if "lag(" not in text(node)]
-        if endogenous & term or names.intersection(chain(*map(names_in, current))):
-            raise InputError(
-                f"{':'.join(sorted(map(text, term)))} is made from an endogenous variable. "
-                "List it in 'endogenous' too, with an instrument for it."
-            )
+    if derived := _made_from(task.special, task.formula):
+        raise InputError(
+            f"{derived} is made from an endogenous variable. "
+            "List it in 'endogenous' too, with an instrument for it."
+        )
+
+
+def _made_from(sources: Sequence[FormulaTerm], formula: Formula) -> str | None:
+    """Another term that holds one of these variables, at the same date."""
+    variables = {term[0] for term in sources if len(term) == 1}
+
+    def holds(node: Node) -> bool:
+        return node in variables or (not is_call(node, "lag") and any(map(holds, children(node))))
+
+    others = (term for term in formula.terms if set(term) not in map(set, sources))
+    return next((":".join(map(text, term)) for term in others if any(map(holds, term))), None)

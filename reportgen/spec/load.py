@@ -1,7 +1,7 @@
 """TOML or a mapping to a `Spec`, with every problem reported at once."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -85,3 +85,27 @@ def _table_in(annotation: Any) -> type[BaseModel] | None:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(_table_in, get_args(annotation))), None)
+
+
+def spec_of_formulas(
+    formulas: Sequence[str], lassos: Sequence[str], options: Mapping[str, Any]
+) -> Spec:
+    if not (formulas or lassos):
+        raise InputError("Nothing to fit. Give a formula such as 'y ~ x1 + x2'.")
+    if clash := options.keys() & {"model", "lasso"}:
+        raise InputError(f"'{clash.pop()}' is set by the formulas. Use a spec for model options.")
+
+    def tables(name: str, sources: Sequence[str]) -> list[dict[str, str]]:
+        return [
+            {"name": f"{name} {number}" if len(sources) > 1 else name, "formula": source}
+            for number, source in enumerate(sources, 1)
+        ]
+
+    return parse_spec(
+        {**options, "model": tables("OLS", formulas), "lasso": tables("LASSO", lassos)}
+    )
+
+
+def with_data_file(spec: Spec, path: Path) -> Spec:
+    source = {"path": path.absolute(), "url_env": None, "query": None}
+    return spec.model_copy(update={"data": spec.data.model_copy(update=source)})

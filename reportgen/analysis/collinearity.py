@@ -1,0 +1,33 @@
+"""Generalised variance inflation factors (Fox and Monette, 1992)."""
+
+import numpy as np
+
+from reportgen.design.coding import Indices
+from reportgen.estimators.factor import triangle
+from reportgen.estimators.setting import Setting
+
+
+def variance_inflation(setting: Setting, columns: Indices) -> dict[str, float]:
+    """By variable. Its dummies, powers and lags count as one, and interactions are left out."""
+    terms = setting.design.coder.terms
+    main = [column for column in columns if len(terms[column].parts) == 1]
+    solution = setting.solve([0, *main])
+    # Past the intercept's row, R is that of the centred columns.
+    upper = solution.upper[1:, 1:] / np.linalg.norm(solution.upper[1:, 1:], axis=0)
+    root = solution.root[1:, 1:] * np.linalg.norm(solution.upper[1:, 1:], axis=0)[:, None]
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for position, column in enumerate(solution.columns[1:]):
+        groups.setdefault(terms[column].parts[0].columns, []).append(position)
+    if len(groups) < 2:
+        return {}
+    inflation = {}
+    for names, positions in groups.items():
+        volume = _log_volume(upper[:, positions]) + _log_volume(root[positions].T)
+        name = names[0] if len(names) == 1 else terms[solution.columns[1 + positions[0]]].group
+        inflation[name] = float(np.exp(volume / len(positions)))
+    return inflation
+
+
+def _log_volume(vectors: np.ndarray) -> float:
+    """log det(V′V)."""
+    return 2 * float(np.log(np.abs(triangle(vectors).diagonal())).sum())

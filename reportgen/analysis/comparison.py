@@ -1,0 +1,137 @@
+"""Which models may be ranked against each other, and how they stand."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import stdtrit
+
+from reportgen.estimators.lasso.tuning import fold_error
+from reportgen.results import Fit, Score
+from reportgen.summary import LEVEL, Benchmark, Gap, NotRanked, Ranking, Standing
+
+_UNRANKED = {"iv": "instruments", "double_selection": "treatment"}
+_FAMILIES = {"logit": "binary", "probit": "binary", "poisson": "count"}
+
+
+def _traits(fit: Fit) -> dict[str, object]:
+    """What two models must share to be compared, in the order that a difference is reported."""
+    return {
+        "outcome": (fit.log_of or fit.outcome.text, fit.outcome.level),
+        "rows": fit.sample,
+        "weights": fit.weights,
+        "likelihood": _FAMILIES.get(fit.kind),
+        "uncentred": fit.centred,
+    }
+
+
+def _scale(fit: Fit) -> object:
+    """Validation errors compare only in the same units and with the same effects removed."""
+    return round(fit.log_jacobian, 6), fit.absorbed and frozenset(fit.absorbed.factors)
+
+
+def rank(
+    fits: Sequence[Fit], benchmarks: Mapping[str, tuple[Benchmark, ...]]
+) -> tuple[tuple[Ranking, ...], tuple[NotRanked, ...]]:
+    """`benchmarks` are by the name of a spec's table."""
+    groups: dict[tuple[object, ...], list[Fit]] = {}
+    apart = []
+    for fit in fits:
+        if fit.kind in _UNRANKED:
+            apart.append(NotRanked(fit.name, None, _UNRANKED[fit.kind]))  # type: ignore[arg-type]
+        else:
+            groups.setdefault(tuple(_traits(fit).values()), []).append(fit)
+    leaders = [group[0] for group in groups.values()]
+    for position, fit in enumerate(leaders[1:], 1):
+        nearest = min(leaders[:position], key=lambda other: len(_differences(fit, other)))
+        apart.append(NotRanked(fit.name, nearest.name, _differences(fit, nearest)[0]))  # type: ignore[arg-type]
+    return tuple(_ranking(group, benchmarks) for group in groups.values()), tuple(apart)
+
+
+def _differences(fit: Fit, other: Fit) -> list[str]:
+    return [trait for trait, value in _traits(fit).items() if _traits(other)[trait] != value]
+
+
+def _ranking(fits: list[Fit], benchmarks: Mapping[str, tuple[Benchmark, ...]]) -> Ranking:
+    # A refit's df ignores the search that chose its terms, so only validation ranks it.
+    honest = [fit for fit in fits if fit.kind != "post_lasso"]
+    aic = {f.name: f.aic - 2 * f.log_jacobian for f in honest if f.aic is not None}
+    bic = {f.name: f.bic - 2 * f.log_jacobian for f in honest if f.bic is not None}
+    exact = [fit for fit in honest if fit.rss == 0 and fit.df_resid]
+    best = {} if exact else {"aic": _lowest(aic), "bic": _lowest(bic)}
+    leader = exact[0] if exact else next((f for f in fits if f.name == best["aic"]), fits[0])
+    peers = [fit for fit in fits if _scale(fit) == _scale(leader)]
+    jacobian = len({round(fit.log_jacobian, 6) for fit in fits}) > 1
+    if not jacobian:
+        best["adj_r2"] = _lowest({f.name: -f.adj_r2 for f in honest if f.adj_r2 is not None})
+    scores = {fit.name: fit.cv for fit in peers if fit.cv}
+    best["cv"] = _lowest({name: score.rmse for name, score in scores.items()})
+    best["test"] = _lowest({fit.name: fit.test.rmse for fit in peers if fit.test})
+    naive = benchmarks.get(leader.source, ())
+    top = scores.get(best["cv"] or "")
+    gaps = {name: _gap(score, top) for name, score in scores.items() if top}
+    naive_gaps = tuple(_gap(b.cv, top) if b.cv and top else None for b in naive)
+    beats = all(gap and not gap.tied for gap in naive_gaps) if top and naive else None
+
+    if len(fits) == 1:
+        preferred, reason = fits[0].name, "only_model"
+    elif beats is False:
+        preferred, reason = None, "no_better"
+    elif top:
+        tied = [fit for fit in peers if fit.name in gaps and gaps[fit.name].tied]
+        preferred = min(tied, key=lambda fit: (fit.df, _rounded(scores[fit.name].rmse))).name
+        reason = "best_validation" if preferred == best["cv"] else "simplest_tied"
+    else:
+        preferred = best.get("bic")
+        reason = "bic" if preferred else "none"
+
+    delta_aic, delta_bic = (_deltas({} if exact else values) for values in (aic, bic))
+    weights = _akaike_weights(fits, delta_aic)
+    return Ranking(
+        standings=tuple(
+            Standing(
+                name, delta_aic.get(name), delta_bic.get(name), weights.get(name), gaps.get(name)
+            )
+            for name in (fit.name for fit in fits)
+        ),
+        preferred=preferred,
+        reason=reason,  # type: ignore[arg-type]
+        best={criterion: name for criterion, name in best.items() if name},
+        benchmarks=naive,
+        benchmark_gaps=naive_gaps,
+        beats_benchmark=beats,
+        jacobian=jacobian,
+        mixed_scales=len(peers) < len(fits),
+    )
+
+
+def _rounded(value: float) -> float:
+    """The same model reached two ways ties, and the one that the user wrote first wins."""
+    return float(f"{value:.11g}")
+
+
+def _lowest(values: Mapping[str, float]) -> str | None:
+    return min(values, key=lambda name: _rounded(values[name]), default=None)
+
+
+def _deltas(values: Mapping[str, float]) -> dict[str, float]:
+    least = min(values.values(), default=0.0)
+    return {n: v - least if _rounded(v) != _rounded(least) else 0.0 for n, v in values.items()}
+
+
+def _akaike_weights(fits: list[Fit], deltas: Mapping[str, float]) -> dict[str, float]:
+    """Rows that are one model, as when two rules pick one λ, each show its weight once."""
+    models = {(f.df, round(deltas[f.name], 7)) for f in fits if f.name in deltas}
+    total = sum(math.exp(-delta / 2) for _, delta in models)
+    return {name: math.exp(-round(delta, 7) / 2) / total for name, delta in deltas.items()}
+
+
+def _gap(score: Score, best: Score) -> Gap:
+    """A one-sided paired t test over the folds."""
+    differences = np.subtract(score.fold_mse, best.fold_mse)
+    shares, total = np.array(best.fold_weights), score.rmse + best.rmse
+    if _rounded(score.rmse) == _rounded(best.rmse):
+        return Gap(0.0, None, tied=True)
+    se = float(fold_error(differences, shares)) / total
+    bound = se * float(stdtrit(len(shares) - 1, 1 - LEVEL))
+    return Gap(score.rmse - best.rmse, se, tied=score.rmse - best.rmse <= bound)

@@ -1,0 +1,39 @@
+"""A study's tasks, each with the design and the factor that it shares with others."""
+
+from reportgen.design.expression import Name, Node, walk
+from reportgen.design.matrix import make_design
+from reportgen.design.scope import located
+from reportgen.design.study import Study
+from reportgen.design.tasks import Task
+from reportgen.estimators.factor import Factor
+from reportgen.estimators.setting import Setting
+
+
+def make_settings(study: Study) -> list[Setting]:
+    groups: dict[object, list[Task]] = {}
+    for task in study.tasks:
+        key = study.sample_of(task), task.weights, frozenset(task.absorb)
+        groups.setdefault(key, []).append(task)
+    settings = {}
+    for tasks in groups.values():
+        first, sample = tasks[0], study.sample_of(tasks[0])
+        layouts = [study.layouts[task.name] for task in tasks]
+        columns = sorted({c for x in layouts for c in (0, *x.slopes, *x.extra_columns, x.outcome)})
+        with located(first.place):
+            design = make_design(study.coders[sample], columns, first.weights, first.absorb)
+            factor = Factor(design, columns)
+        pieces = design.coder.pieces
+        focus = frozenset(
+            column
+            for layout in layouts
+            for column in layout.slopes
+            if study.focus and any(_involves(study, node) for node, _ in pieces[column])
+        )
+        for task, layout in zip(tasks, layouts, strict=True):
+            settings[task.name] = Setting(task, layout, design, factor, sample, focus)
+    return [settings[task.name] for task in study.tasks]
+
+
+def _involves(study: Study, node: Node) -> bool:
+    reached = map(Name, study.variables.scope.reach([node]))
+    return not {*walk(node), *reached}.isdisjoint(study.focus)

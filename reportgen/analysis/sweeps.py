@@ -1,0 +1,97 @@
+"""Every prefix of a formula with every prefix of added variables, from one factor."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+from scipy.special import fdtrc
+
+from reportgen.analysis.nesting import chance_gain
+from reportgen.design.coding import Indices
+from reportgen.design.expression import text
+from reportgen.design.formula import FormulaTerm
+from reportgen.errors import InputError
+from reportgen.estimators.factor import Factor
+from reportgen.estimators.goodness import goodness
+from reportgen.estimators.setting import Setting
+from reportgen.spec.models import SweepSpec
+from reportgen.summary import LEVEL, Sweep, SweepCell
+
+MAX_CELLS = 10_000
+
+
+def run_sweep(setting: Setting, table: SweepSpec, seed: int) -> Sweep:
+    layout, task = setting.layout, setting.task
+    if not (layout.intercept and layout.terms and (table.noise or layout.extra)):
+        raise InputError("a sweep needs an intercept, terms, and terms to add. Write y ~ a + b.")
+    if len(layout.terms) * (1 + (table.noise or len(layout.extra))) > MAX_CELLS:
+        raise InputError(f"that is over {MAX_CELLS:,} models. Use fewer terms.")
+    if table.noise:
+        setting = _with_noise(setting, table.noise, seed)
+    tss = setting.solve([0]).rss
+    cells = [cell for count in range(len(layout.terms)) for cell in _row(setting, count + 1, tss)]
+    added = len(setting.layout.extra_columns)
+    df_resid = setting.design.nobs - len(layout.regressors) - added
+    generated = tuple(f"noise{number + 1}" for number in range(table.noise or 0))
+    return Sweep(
+        name=table.name,
+        formula=task.source,
+        nobs=setting.design.nobs,
+        terms=tuple(map(_name, task.formula.terms)),
+        added=generated or tuple(map(_name, task.extra)),
+        generated=bool(table.noise),
+        cells=tuple(cells),
+        # Adjusted R² rises exactly when the added terms' classical F exceeds 1.
+        chance_adj_r2_rises=float(fdtrc(added, df_resid, 1.0)) if df_resid > 0 else None,
+    )
+
+
+def _name(term: FormulaTerm) -> str:
+    return ":".join(map(text, term))
+
+
+def _with_noise(setting: Setting, count: int, seed: int) -> Setting:
+    design, layout = setting.design, setting.layout
+    # A stream of its own: data simulated from the same seed must not turn up again as noise.
+    generator = np.random.default_rng([seed, *b"sweep"])
+    rows, keep = len(design.folds.block_of_row), design.coder.storage.keep
+    noise = {-1 - number: keep(generator.standard_normal(rows)) for number in range(count)}
+    design = design.with_columns(noise)
+    factor = Factor(design, [*layout.regressors, *noise, layout.outcome])
+    layout = replace(layout, extra=tuple((column,) for column in noise))
+    return replace(setting, design=design, factor=factor, layout=layout)
+
+
+def _row(setting: Setting, terms: int, tss: float) -> Iterator[SweepCell]:
+    """One factorisation gives every prefix: each column's share is already net of earlier ones."""
+    layout, nobs = setting.layout, setting.design.nobs
+    base: Indices = (0, *chain(*layout.terms[:terms]))
+    solution = setting.solve(list(dict.fromkeys(chain(base, *layout.extra))))
+    start = sum(column in base for column in solution.columns)
+    included = set(base)
+    for added, columns in enumerate([(), *layout.extra]):
+        included.update(columns)
+        rank = sum(column in included for column in solution.columns)
+        rss = solution.rss + float(np.sum(solution.rotated[rank:] ** 2))
+        measures = goodness(nobs, rank, rss if rss > solution.rounding**2 else 0.0, tss)
+        if not added:
+            r2 = measures.r2
+        bands = _bands(r2, nobs, nobs - start, rank - start)
+        yield SweepCell(terms, added, measures.r2, measures.adj_r2, *bands)
+
+
+_Band = tuple[float, float] | None
+
+
+def _bands(r2: float, nobs: int, df_resid: int, added: int) -> tuple[_Band, _Band]:
+    if added >= df_resid:
+        return None, None
+    if not added:
+        return (0.0, 0.0), (0.0, 0.0)
+    low, high = (chance_gain(r2, df_resid, added, q) for q in (LEVEL / 2, 1 - LEVEL / 2))
+
+    def adjusted(gain: float) -> float:
+        return (nobs - 1) * ((1 - r2) / df_resid - (1 - r2 - gain) / (df_resid - added))
+
+    return (low, high), (adjusted(low), adjusted(high))

@@ -1,0 +1,73 @@
+"""`reportgen run`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from reportgen.spec import Spec
+
+DEFAULT_FORMATS = ("html", "pdf", "json")
+
+
+def _formats(_context: object, _option: object, value: str | None) -> list[str] | None:
+    return None if value is None else [name.strip().lower() for name in value.split(",")]
+
+
+format_option = click.option(
+    "--format",
+    "formats",
+    callback=_formats,
+    metavar="LIST",
+    help="Any of html, pdf, json, tex, docx, xlsx and md, with commas.  [default: html,pdf,json]",
+)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("spec_path", metavar="SPEC", type=FILE)
+@click.option("--out", type=FOLDER, help="Output folder.  [default: reports/ beside the spec]")
+@format_option
+@click.option("--data", type=FILE, help="Read this file in place of the spec's data.")
+@click.option("--watch", is_flag=True, help="Rebuild whenever the spec or the data is saved.")
+def run(
+    spec_path: Path, out: Path | None, formats: list[str] | None, data: Path | None, watch: bool
+) -> None:
+    """Fit the models of a spec and write its report."""
+    from reportgen.spec.load import load_spec, with_data_file
+
+    def load() -> "Spec":
+        spec = load_spec(spec_path)
+        return with_data_file(spec, data) if data else spec
+
+    def build(spec: "Spec") -> int:
+        return run_spec(spec, out or spec_path.parent / "reports", spec_path.stem, formats)
+
+    if watch:
+        from reportgen.cli import watch as watching
+
+        watching.watch(spec_path, load, build)
+    else:
+        click.get_current_context().exit(build(load()))
+
+
+def run_spec(spec: "Spec", out: Path, stem: str, formats: Sequence[str] | None = None) -> int:
+    """Run, print the scoreboard and the paths written, and return the exit status."""
+    from reportgen.cli.terminal import progress_bar, scoreboard_text
+    from reportgen.report import check_formats
+    from reportgen.runs.job import run_job
+
+    chosen = DEFAULT_FORMATS if formats is None else formats
+    check_formats(chosen)
+    with progress_bar():
+        outcome = run_job(spec, out=out, stem=stem, formats=chosen)
+    if outcome.report:
+        click.echo(scoreboard_text(outcome.report.document), nl=False)
+    for path in outcome.paths:
+        click.echo(path)
+    for message in outcome.messages:
+        click.echo(message, err=True)
+    return outcome.status

@@ -1,0 +1,24 @@
+"""From a spec to a report."""
+
+from typing import TYPE_CHECKING
+
+from reportgen.data.dataset import Dataset
+from reportgen.data.sources import open_dataset
+from reportgen.design.study import plan_study
+from reportgen.progress import step
+from reportgen.report import Report
+from reportgen.spec import Spec
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def build_report(
+    spec: Spec, frame: "DataFrame | None" = None, dataset: Dataset | None = None
+) -> Report:
+    step("Reading the data", 0.0)
+    study = plan_study(spec, dataset or open_dataset(spec.data, frame))
+    # A mistake in a formula is answered before statsmodels has been imported.
+    from reportgen.analysis.analyse import analyse_study
+
+    return Report(analyse_study(study), spec)
