@@ -21,6 +21,9 @@ class RowChanges:
         return self.rows_added == self.rows_removed == self.cells_revised == 0
 
 
+SAME_ROWS = RowChanges(rows_added=0, rows_removed=0, cells_revised=0)
+
+
 @dataclass(frozen=True)
 class Move:
     model: str

@@ -7,6 +7,7 @@ from typing import Any
 
 from reportgen.analysis.changes_result import StoredModel, StoredResult
 from reportgen.changes import (
+    SAME_ROWS,
     Changes,
     Estimate,
     FitChange,
@@ -25,6 +26,14 @@ _BESIDE_THE_NUMBERS = {
     *("title", "language", "labels", "report", "table"),
     *("history", "schedule", "alerts", "delivery", "data.path"),
 }
+
+
+def compare_files(old: StoredResult, new: StoredResult) -> Changes:
+    """Results hold no rows, so rows are counted only where `new` was itself compared with `old`."""
+    if new.changes and new.changes.baseline == old.digest:
+        return new.changes
+    same = old.data.fingerprint and old.data == replace(new.data, rows_used=old.data.rows_used)
+    return compare(old, new, SAME_ROWS if same else RowChanges())
 
 
 def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:

@@ -1,25 +1,30 @@
 """One run of a spec: the way that every command makes a report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from reportgen.files import write_files
-from reportgen.pipeline import build_report
-from reportgen.report import Report
+from reportgen.runs.edition import Job, Order, Outcome, make_report
 from reportgen.spec import Spec
 
-
-@dataclass(frozen=True)
-class Outcome:
-    report: Report | None
-    paths: tuple[Path, ...]
-    status: int = 0
-    messages: tuple[str, ...] = ()
+__all__ = ["Outcome", "run_job"]
 
 
-def run_job(spec: Spec, *, out: Path, stem: str, formats: Sequence[str]) -> Outcome:
-    report = build_report(spec)
-    files = {out / name: content for name, content in report.render(formats, stem).items()}
-    write_files(files)
-    return Outcome(report, tuple(files))
+def run_job(
+    spec: Spec, *, out: Path, stem: str, formats: Sequence[str], scheduled: bool = False
+) -> Outcome:
+    """Raises ReportgenError where no report was written.
+
+    A scheduled run is skipped when nothing has changed, and distrusts data that has shrunk.
+    Each kind of run imports its own machinery, so that a plain one pays for none of it.
+    """
+    job = Job(spec, out, stem, tuple(formats), scheduled)
+    if scheduled or spec.history or spec.alerts or spec.delivery:
+        from reportgen.runs.tracked import run_tracked
+
+        return run_tracked(job)
+    if spec.by:
+        from reportgen.runs.batch import make_batch
+        from reportgen.runs.groups import split_groups
+
+        return make_batch(job, split_groups(job)).publish(job)
+    return make_report(Order(spec, stem, job.formats)).publish(job)

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from reportgen import numbers
 from reportgen.changes import Changes, Move
-from reportgen.document import Block, Bullets, Cell, Item, RowGroup, Span, Table
+from reportgen.document import Block, Bullets, Cell, Item, Span, Table
+from reportgen.sections.cells import (
+    Column,
+    change_cells,
+    column_table,
+    count_cells,
+    number_cells,
+    present,
+    text_column,
+)
 from reportgen.sections.changes_figure import run_date, trend_figure
 from reportgen.sections.context import Context
 from reportgen.summary import Finding
@@ -20,13 +29,12 @@ def changes_blocks(context: Context) -> list[Block]:
     if changes is None:
         return []
     items = tuple(Item((Span(sentence),)) for sentence in change_sentences(context))
-    blocks = (
+    return present(
         Bullets(items),
         _moves_table(changes, context),
         _predictions_table(changes, context),
         trend_figure(changes, context),
     )
-    return [block for block in blocks if block]
 
 
 def change_sentences(context: Context) -> list[str]:
@@ -145,56 +153,34 @@ def _moves_table(changes: Changes, context: Context) -> Table | None:
         notes.append(say("changes.moves.sign_note"))
     if len(notable) > len(shown):
         notes.append(say("changes.moves.more", n=len(notable) - len(shown)))
-    headings = [say("common.heading.variable"), say("common.heading.model")]
-    headings += [say(f"changes.heading.{key}") for key in ("before", "now", "in_errors")]
-    return Table(
-        id="table-changes-coefficients",
-        caption=say("changes.moves.caption"),
-        header=(tuple(map(Cell, headings)),),
-        body=tuple(RowGroup((_move_row(move, context),)) for move in shown),
-        notes=tuple(notes),
-        align="llddd",
-    )
+    columns = [
+        text_column(say("common.heading.variable"), (context.label(m.term) for m in shown)),
+        text_column(say("common.heading.model"), (context.model_label(m.model) for m in shown)),
+        Column(say("changes.heading.before"), [_estimate_cell(m, m.before) for m in shown]),
+        Column(
+            say("changes.heading.now"),
+            [_estimate_cell(m, m.after, "†" if m.sign_changed else "") for m in shown],
+        ),
+        Column(say("changes.heading.in_errors"), change_cells((m.in_errors for m in shown), 2)),
+    ]
+    return column_table("table-changes-coefficients", say("changes.moves.caption"), columns, notes)
 
 
-def _move_row(move: Move, context: Context) -> tuple[Cell, ...]:
+def _estimate_cell(move: Move, value: float, mark: str = "") -> Cell:
     places = numbers.column_decimals((move.before, move.after))
-    distance = Cell("–", style="muted")
-    if move.in_errors is not None:
-        distance = Cell(numbers.signed(numbers.fixed(move.in_errors, 2)), move.in_errors)
-    return (
-        Cell(context.label(move.term)),
-        Cell(context.model_label(move.model)),
-        Cell(numbers.fixed(move.before, places), move.before),
-        Cell(numbers.fixed(move.after, places), move.after, "†" if move.sign_changed else ""),
-        distance,
-    )
+    return Cell(numbers.fixed(value, places), value, mark)
 
 
 def _predictions_table(changes: Changes, context: Context) -> Table | None:
-    if not changes.predictions:
+    say, rows = context.say, changes.predictions
+    if not rows:
         return None
-    say = context.say
-    places = numbers.column_decimals(prediction.rmse for prediction in changes.predictions)
-
-    def error(rmse: float | None) -> Cell:
-        return Cell("–", style="muted") if rmse is None else Cell(numbers.fixed(rmse, places), rmse)
-
-    rows = (
-        (
-            Cell(context.model_label(prediction.model)),
-            Cell(numbers.count(prediction.rows), prediction.rows),
-            error(prediction.rmse),
-            error(prediction.expected_rmse),
-        )
-        for prediction in changes.predictions
-    )
-    headings = [say("common.heading.model")]
-    headings += [say(f"changes.heading.{key}") for key in ("new_rows", "rmse", "expected")]
-    return Table(
-        id="table-changes-predictions",
-        caption=say("changes.predictions.caption"),
-        header=(tuple(map(Cell, headings)),),
-        body=tuple(RowGroup((row,)) for row in rows),
-        notes=(say("changes.predictions.note"),),
-    )
+    errors, expected = [row.rmse for row in rows], [row.expected_rmse for row in rows]
+    columns = [
+        text_column(say("common.heading.model"), (context.model_label(row.model) for row in rows)),
+        Column(say("changes.heading.new_rows"), count_cells(row.rows for row in rows)),
+        Column(say("changes.heading.rmse"), number_cells(errors)),
+        Column(say("changes.heading.expected"), number_cells(expected)),
+    ]
+    caption, note = say("changes.predictions.caption"), say("changes.predictions.note")
+    return column_table("table-changes-predictions", caption, columns, [note])

@@ -39,7 +39,7 @@ def trend_figure(changes: Changes, context: Context) -> Figure | None:
         Panel(axis, Axis(), _term_layers(runs, track, term, style), context.label(term))
         for term in terms
     ]
-    if any(fits := tuple(point and point.fit for point in track)):
+    if any(fits := tuple(point.fit if point else None for point in track)):
         measure = say(f"common.statistic.{'adj_r2' if fit.pseudo_r2 is None else 'pseudo_r2'}")
         panels.append(Panel(axis, Axis(), (Line(runs, fits, style),), measure))
     if not panels:

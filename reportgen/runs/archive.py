@@ -1,0 +1,181 @@
+"""The folder that holds one spec's runs. docs/history.md describes the format."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
+
+from reportgen.errors import InputError
+from reportgen.files import write_files
+from reportgen.runs.names import safe_name, short_hash
+from reportgen.spec import Spec
+
+log = logging.getLogger("reportgen")
+Status = Literal["ok", "alert", "partial", "failed"]
+INTERRUPTED = "The run was killed, or the machine stopped, before it finished."
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format_version: Literal[1] = 1
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=1).encode() + b"\n"
+
+
+class Baseline(BaseModel, frozen=True):
+    """What the next run compares one report with. Its files are in the folder of run `run`."""
+
+    run: int
+    result: str
+    snapshot: str
+    fingerprint: str
+    data_changed: AwareDatetime
+
+
+class Record(Stored):
+    number: int
+    status: Status
+    started: AwareDatetime
+    finished: AwareDatetime | None = None
+    versions: dict[str, str] = {}
+    error: str | None = None
+    alerts: tuple[str, ...] = ()
+    rows: int | None = None
+    data_fingerprint: str | None = None
+    data_ends_line: bool = False
+    settings_fingerprint: str | None = None
+    stale: bool = False
+    baselines: dict[str, Baseline] = {}
+    """By group; '' without `by`."""
+    published: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+@dataclass(frozen=True)
+class Archive:
+    """Methods that write expect the caller to hold the lock."""
+
+    folder: Path
+    keep: int
+
+    @classmethod
+    def of(cls, spec: Spec, stem: str) -> "Archive":
+        """Specs that share a history folder are told apart by where they lie relative to it."""
+        home = spec.path.parent if spec.path else Path.cwd()
+        root = (spec.history.dir or home / "history") if spec.history else home / ".reportgen"
+        path = home.resolve() / (spec.path.name if spec.path else stem)
+        place = Path(os.path.relpath(path, root.resolve())).as_posix()
+        name = f"{safe_name(path.stem)}-{short_hash(place)}"
+        return cls(root / name, spec.history.keep if spec.history else 1)
+
+    def run_folder(self, number: int) -> Path:
+        return self.folder / f"{number:06}"
+
+    def numbers(self) -> list[int]:
+        names = [path.name for path in self.folder.iterdir()] if self.folder.is_dir() else []
+        return sorted(int(n) for n in names if n.isdecimal() and n == f"{int(n):06}")
+
+    def record(self, number: int, name: str = "run.json") -> Record | None:
+        """None for a run in progress, and for a record that is damaged or gone."""
+        path = self.run_folder(number) / name
+        try:
+            return Record.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except ValidationError as error:
+            if any(problem["loc"] == ("format_version",) for problem in error.errors()):
+                raise InputError(
+                    f"{path}: written by a later reportgen. Upgrade, or set another [history] dir."
+                ) from None
+            log.warning("%s is damaged, so this run is passed over.", path)
+            return None
+
+    def records(self) -> Iterator[Record]:
+        """The latest first. Each is read only when it is reached."""
+        return filter(None, map(self.record, reversed(self.numbers())))
+
+    def last_reported(self) -> Record | None:
+        return next((record for record in self.records() if record.status != "failed"), None)
+
+    def unfinished(self) -> Record | None:
+        """Under the lock, this is a run that was killed."""
+        latest = max(self.numbers(), default=0)
+        finished = (self.run_folder(latest) / "run.json").exists()
+        return None if finished else self.record(latest, "running.json")
+
+    @contextmanager
+    def locked(self, timeout: float = -1) -> Iterator[None]:
+        """The system frees the lock when its holder dies. Raises filelock.Timeout."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.folder / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            if timeout < 0:
+                log.warning("Waiting for another run of this spec to finish.")
+            lock.acquire(timeout=timeout)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def next_record(self, versions: dict[str, str]) -> Record:
+        """A run counts as killed until it is known to have ended in another way."""
+        number = max(self.numbers(), default=0) + 1
+        return Record(
+            number=number, status="failed", started=now(), versions=versions, error=INTERRUPTED
+        )
+
+    def begin(self, record: Record, spec: bytes) -> None:
+        self.store(record.number, {"running.json": record.to_bytes(), "spec.json": spec})
+
+    def store(self, number: int, files: Mapping[str, bytes]) -> None:
+        write_files({self.run_folder(number) / name: data for name, data in files.items()})
+
+    def commit(self, record: Record) -> None:
+        self.store(record.number, {"run.json": record.to_bytes()})
+        (self.run_folder(record.number) / "running.json").unlink(missing_ok=True)
+
+    def clear(self, number: int) -> None:
+        """Remove what an unfinished run stored, which on a full disk makes room for its record."""
+        for name in ("files", "snapshots"):
+            shutil.rmtree(self.run_folder(number) / name, ignore_errors=True)
+
+    def abandon(self, number: int) -> None:
+        self.remove(number, ("spec.json", "running.json"))
+
+    def prune(self, undelivered: set[int]) -> None:
+        reported = self.last_reported()
+        good = next((r for r in self.records() if r.status in ("ok", "alert")), None)
+        needed = {baseline.run for baseline in reported.baselines.values()} if reported else set()
+        spared = needed | undelivered | {record.number for record in (reported, good) if record}
+        numbers = [n for n in self.numbers() if (self.run_folder(n) / "run.json").exists()]
+        for number in numbers[: -self.keep]:
+            if number not in spared and (record := self.record(number)):
+                self.remove(number, (*record.files, "run.json"))
+
+    def remove(self, number: int, names: tuple[str, ...]) -> None:
+        """Only the named files, and the folders that this empties: other people's files stay."""
+        folder = self.run_folder(number)
+        inside = folder.parent.resolve() / folder.name
+        for name in names:
+            path = (folder / name).parent.resolve() / Path(name).name
+            if path.is_relative_to(inside):
+                with suppress(OSError):
+                    path.unlink(missing_ok=True)
+                    for parent in path.relative_to(inside).parents:
+                        (inside / parent).rmdir()

@@ -1,0 +1,101 @@
+"""One report for each group, made in parallel, and an index."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import replace
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from threadpoolctl import threadpool_limits
+
+from reportgen.errors import InputError, ReportgenError
+from reportgen.report import Report
+from reportgen.runs.edition import Edition, Job, Order, make_report
+from reportgen.runs.groups import Split
+from reportgen.runs.index import render_index
+from reportgen.runs.secrets import describe
+
+DASK_VARIABLE = "REPORTGEN_DASK"
+# A Dask worker runs tasks in threads, and neither matplotlib nor WeasyPrint is safe in two at once.
+_one_at_a_time = threading.Lock()
+
+
+def make_batch(job: Job, split: Split) -> Edition:
+    with _workers(len(split.orders)) as (count, crash):
+        made = _make_all(split.orders, count, crash)
+    editions = [made[order.group] for order in split.orders]
+    failures = {group: why for edition in editions for group, why in edition.failures.items()}
+    if len(failures) == len(editions):
+        group, why = next(iter(failures.items()))
+        kind = ReportgenError if any(e.crashed for e in editions) else InputError
+        raise kind(f"by: no group could be reported. For the first, '{group}': {why}")
+    batch = Edition(
+        {name: content for e in editions for name, content in e.files.items()},
+        {name: content for e in editions for name, content in e.unpublished.items()},
+        {group: report for e in editions for group, report in e.reports.items()},
+        (job.stem, *(stem for e in editions for stem in e.stems)),
+        failures,
+    )
+    others = [name for name in split.orders[0].archived_formats if name not in job.formats]
+    return replace(
+        batch,
+        files=render_index(job, split, batch, job.formats) | batch.files,
+        unpublished=render_index(job, split, batch, others) | batch.unpublished,
+    )
+
+
+def _make_all(orders: Sequence[Order], workers: int, crash: type[Exception]) -> dict[str, Edition]:
+    """A worker that dies takes the whole pool with it; the rest is tried again in halves."""
+    made: dict[str, Edition] = {}
+    pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    try:
+        for group, edition in pool(map(delayed(_make_group), orders)):
+            made[group] = edition
+    except crash:
+        rest = [order for order in orders if order.group not in made]
+        if len(orders) == 1:
+            why = "its process died, most likely for want of memory."
+            return {orders[0].group: Edition.failed(orders[0].group, why, crashed=True)}
+        for half in filter(None, (rest[::2], rest[1::2])):
+            made |= _make_all(half, workers, crash)
+    return made
+
+
+def _make_group(order: Order) -> tuple[str, Edition]:
+    try:
+        with _one_at_a_time, threadpool_limits(1):
+            edition = make_report(order)
+    except Exception as error:  # noqa: BLE001 - whatever it is, it is this group's failure alone.
+        why, crashed = describe(error, order.spec), not isinstance(error, InputError)
+        return order.group, Edition.failed(order.group, why, crashed=crashed)
+    # A fresh Report leaves its rendered document behind.
+    report = Report(edition.reports[order.group].analysis, order.spec)
+    return order.group, replace(edition, reports={order.group: report})
+
+
+@contextmanager
+def _workers(groups: int) -> Iterator[tuple[int, type[Exception]]]:
+    """How many jobs joblib is to run at once, and the error that tells of a dead worker."""
+    address = os.environ.get(DASK_VARIABLE)
+    if not address:
+        with parallel_config("loky", inner_max_num_threads=1):
+            yield min(cpu_count(), groups), BrokenProcessPool
+        return
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError(
+            f"{DASK_VARIABLE} is set, but Dask is not installed. "
+            "Install reportgen with its 'dask' extra, or unset the variable."
+        ) from None
+    try:
+        client = Client(address)
+    except (OSError, ValueError):
+        raise ReportgenError(
+            f"{DASK_VARIABLE}: no Dask scheduler answers at this address. "
+            "Start the cluster, or unset the variable to work on this machine."
+        ) from None
+    with client, parallel_config("dask"):
+        yield -1, KilledWorker

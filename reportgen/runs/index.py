@@ -1,0 +1,35 @@
+"""The page that compares the groups of a batch and links to their reports."""
+
+import json
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from reportgen.runs.edition import Edition, Job
+from reportgen.runs.groups import Split
+from reportgen.runs.index_page import index_document
+from reportgen.writers.formats import render
+
+
+def render_index(
+    job: Job, split: Split, batch: Edition, formats: Sequence[str]
+) -> dict[str, bytes]:
+    stems = {order.group: order.folder + order.stem for order in split.orders}
+    files = {f"{job.stem}.json": _as_json(job, stems, batch)} if "json" in formats else {}
+    if pages := [name for name in formats if name != "json"]:
+        linked = "html" if "html" in job.formats else pages[0]
+        links = {group: f"./{quote(stem)}.{linked}" for group, stem in stems.items()}
+        files |= render(index_document(job.spec, split, batch, links), pages, job.stem)
+    return files
+
+
+def _as_json(job: Job, stems: dict[str, str], batch: Edition) -> bytes:
+    groups = [
+        {
+            "name": group,
+            "stem": stem if group in batch.reports else None,
+            "error": batch.failures.get(group),
+        }
+        for group, stem in stems.items()
+    ]
+    content = {"format_version": 1, "by": job.spec.by, "groups": groups}
+    return json.dumps(content, indent=1, ensure_ascii=False).encode() + b"\n"

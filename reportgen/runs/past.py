@@ -1,0 +1,53 @@
+"""What a report needs to know about the run before it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.analysis.changes import compare
+from reportgen.analysis.changes_alerts import change_findings
+from reportgen.analysis.changes_result import StoredResult, read_result
+from reportgen.analysis.prediction import prediction_errors
+from reportgen.changes import Changes, Prediction, RowChanges
+from reportgen.data.dataset import Dataset
+from reportgen.report import Report
+from reportgen.spec import Spec
+
+
+@dataclass(frozen=True)
+class Past:
+    dataset: Dataset
+    result: StoredResult | None
+    """None on a first run."""
+    rows: RowChanges
+    new_rows: np.ndarray
+    unchanged_days: float
+
+    def add_changes(self, report: Report) -> Report:
+        analysis, spec = report.analysis, report.spec
+        changes = None
+        if self.result:
+            new = read_result(report.render(["json"], "new")["new.json"], "this run")
+            changes = compare(self.result, new, self.rows)
+            changes = replace(changes, predictions=self._predictions(self.result, changes, spec))
+        found = change_findings(changes, spec.alerts, self.unchanged_days, bool(analysis.focus))
+        alerts = [finding for finding in found if finding.severity == "alert"]
+        # A warning about a change ranks above the standing ones, and below the answer itself.
+        standing = analysis.findings
+        first = next((i for i, f in enumerate(standing) if f.severity != "info"), len(standing))
+        findings = (*alerts, *standing[:first], *found[len(alerts) :], *standing[first:])
+        return Report(replace(analysis, changes=changes, findings=findings), spec)
+
+    def _predictions(
+        self, old: StoredResult, changes: Changes, spec: Spec
+    ) -> tuple[Prediction, ...]:
+        # Under another spec, the old coefficients may belong to differently defined variables.
+        if not len(self.new_rows) or changes.spec_keys:
+            return ()
+        coefficients = {model.name: model.estimated for model in old.models}
+        errors = prediction_errors(spec, self.dataset, coefficients, self.new_rows)
+        return tuple(
+            Prediction(model.name, *errors[model.name], model.cv_rmse)
+            for model in old.models
+            if model.name in errors
+        )

@@ -1,0 +1,53 @@
+"""What, beside the data, a run's files depend on."""
+
+import hashlib
+import json
+import os
+import platform
+from pathlib import Path
+
+from reportgen.spec import Spec
+from reportgen.version import VERSION
+
+
+def versions() -> dict[str, str]:
+    return {"reportgen": VERSION, "python": platform.python_version()}
+
+
+def spec_json(spec: Spec) -> bytes:
+    """The keys that were set, with paths relative to the spec again. Comments are not kept."""
+    home = spec.path.parent if spec.path else Path.cwd()
+
+    def text(value: object) -> str:
+        return (
+            Path(os.path.relpath(value, home)).as_posix() if isinstance(value, Path) else str(value)
+        )
+
+    content = spec.model_dump(exclude_unset=True)
+    return json.dumps(content, default=text, indent=1, ensure_ascii=False).encode() + b"\n"
+
+
+def file_state(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def style_files(spec: Spec) -> list[Path]:
+    """The logo and the user's templates."""
+    logo, templates = spec.report.logo, spec.report.templates
+    found = [*([logo] if logo else []), *(sorted(templates.rglob("*")) if templates else [])]
+    return [path for path in found if path.is_file() and not path.name.startswith(".")]
+
+
+def settings_fingerprint(spec: Spec, formats: tuple[str, ...]) -> str:
+    """When it is run, and how much history is kept, make no difference to a report."""
+    digest = hashlib.sha256(repr((VERSION, sorted(formats))).encode())
+    content = json.loads(spec_json(spec))
+    kept = {key: value for key, value in content.items() if key not in ("schedule", "history")}
+    digest.update(json.dumps(kept, sort_keys=True).encode())
+    for path in style_files(spec):
+        digest.update(os.fsencode(path.name) + path.read_bytes())
+    return digest.hexdigest()

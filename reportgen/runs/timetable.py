@@ -1,0 +1,42 @@
+"""When a spec is due."""
+
+from datetime import UTC, datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+from pydantic import AwareDatetime, ValidationError
+
+from reportgen.files import write_files
+from reportgen.runs.archive import Archive, Stored
+from reportgen.spec.operations import ScheduleSpec
+
+
+class Turn(Stored):
+    """The last time that the scheduler took up a spec."""
+
+    at: AwareDatetime
+    result: Literal["ran", "skipped", "failed"]
+
+
+def last_turn(archive: Archive) -> Turn | None:
+    try:
+        return Turn.model_validate_json((archive.folder / "schedule.json").read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def note_turn(archive: Archive, turn: Turn) -> None:
+    write_files({archive.folder / "schedule.json": turn.to_bytes()})
+
+
+def next_time(schedule: ScheduleSpec, after: datetime) -> datetime:
+    """A set time that a clock change repeats fires the first time; one it skips, right after."""
+    times = CronSim(schedule.cron, after.astimezone(ZoneInfo(schedule.timezone)))
+    # Asked during a repeated hour, cronsim may answer with that hour's first pass, which is over.
+    return next(time for time in (t.astimezone(UTC) for t in times) if time > after)
+
+
+def is_due(schedule: ScheduleSpec, last: Turn | None, at: datetime) -> bool:
+    """However many times were missed, this is one run. A turn in the future was a wrong clock's."""
+    return last is None or next_time(schedule, last.at) <= at or (last.at - at).days >= 1

@@ -1,0 +1,139 @@
+"""A run that is archived, compared with the last one and delivered.
+
+The order of its writes is what makes a kill harmless: the archive's files, the published
+report, the notice, and only then the record that says that the run succeeded.
+"""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from reportgen.analysis.changes_alerts import is_stale
+from reportgen.errors import ReportgenError
+from reportgen.runs.archive import Archive, Record, log, now
+from reportgen.runs.completeness import ends_line, refuse_cut_data, steady
+from reportgen.runs.edition import FAILED, Edition, Job, Outcome, make_report
+from reportgen.runs.failure import failure_notice, record_failure, recover
+from reportgen.runs.groups import Split, split_groups
+from reportgen.runs.news import report_notice
+from reportgen.runs.outbox import Outbox
+from reportgen.runs.provenance import settings_fingerprint, spec_json, versions
+from reportgen.runs.recall import Recalled, recall
+from reportgen.runs.secrets import describe
+
+_STALE_REMINDER = timedelta(hours=23)
+SKIPPED = "Skipped: the data and the spec are as they were at run {}."
+
+
+def run_tracked(job: Job) -> Outcome:
+    spec = job.spec
+    archive = Archive.of(spec, job.stem)
+    outbox = Outbox(archive, spec)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(archive.locked())
+        except OSError as error:
+            text = f"Cannot write to {archive.folder}: {error.strerror}. Check the disk and folder."
+            _log(outbox.send([failure_notice(spec, None, text)]))
+            raise ReportgenError(text) from error
+        recover(archive, spec)
+        run = archive.next_record(versions())
+        try:
+            archive.begin(run, spec_json(spec))
+            outcome = _run(job, archive, run)
+        except BaseException as error:
+            if archive.record(run.number) is None:
+                waiting = record_failure(archive, spec, run, describe(error, spec))
+                # A run that is told to stop does so at once; the next one sends the notice.
+                _log(outbox.send(waiting) if isinstance(error, Exception) else [])
+            raise
+        problems = outbox.send()
+        archive.prune(set(outbox.waiting()))
+    status = FAILED if problems else outcome.status
+    return replace(outcome, status=status, messages=(*outcome.messages, *problems))
+
+
+def _run(job: Job, archive: Archive, run: Record) -> Outcome:
+    spec, last = job.spec, archive.last_reported()
+    with steady(job):
+        split = split_groups(job)
+        parts = recall(archive, split, last, run)
+    refuse_cut_data(job, split.reading, last)
+    pasts = [part.order.past for part in parts if part.order.past]
+    facts = {
+        "rows": split.reading.rows,
+        "data_fingerprint": split.reading.fingerprint,
+        "data_ends_line": ends_line(spec.data.path, split.reading),
+        "settings_fingerprint": settings_fingerprint(spec, job.formats),
+        "stale": any(is_stale(spec.alerts, past.unchanged_days) for past in pasts),
+    }
+    run = run.model_copy(update=facts)
+    same = bool(last and last.rows == run.rows and all(part.same_data for part in parts))
+    same = same and bool(last and last.settings_fingerprint == run.settings_fingerprint)
+    if job.scheduled and same and last and _still_stands(job, last, run):
+        archive.abandon(run.number)
+        return Outcome(None, (), 0, (SKIPPED.format(last.number),))
+
+    edition = _make(job, replace(split, orders=tuple(part.order for part in parts)))
+    made = [part for part in parts if part.order.group in edition.reports]
+    files = {f"files/{name}": data for name, data in (edition.files | edition.unpublished).items()}
+    files |= {part.baseline.snapshot: part.snapshot.to_bytes() for part in made}
+    archive.store(run.number, files)
+    outcome = edition.publish(job)
+    record = _finished(run, edition, made, last, ("spec.json", *files))
+    if notice := report_notice(spec, record, edition, changed=not same):
+        Outbox(archive, spec).put(notice)
+    archive.commit(record)
+    _drop_old_snapshots(archive, last, record)
+    return outcome
+
+
+def _still_stands(job: Job, last: Record, run: Record) -> bool:
+    """After a failure the run is made, so that readers who heard of it hear of the recovery."""
+    reminded = last.stale and run.started - last.started < _STALE_REMINDER
+    return (
+        last.number == run.number - 1
+        and last.status != "partial"
+        and (reminded or not run.stale)
+        and all(Path(job.out, name).is_file() for name in last.published)
+    )
+
+
+def _make(job: Job, split: Split) -> Edition:
+    if not job.spec.by:
+        return make_report(split.orders[0])
+    from reportgen.runs.batch import make_batch
+
+    return make_batch(job, split)
+
+
+def _finished(
+    run: Record, edition: Edition, made: list[Recalled], last: Record | None, files: tuple[str, ...]
+) -> Record:
+    # A group that failed keeps its older baseline, so its next report has one.
+    carried = {g: b for g, b in (last.baselines if last else {}).items() if g in edition.failures}
+    alerts = tuple(edition.alerts)
+    failures = [f"{group}: {why}" for group, why in edition.failures.items()]
+    ending = {
+        "status": "partial" if failures else "alert" if alerts else "ok",
+        "finished": now(),
+        "versions": run.versions | next(iter(edition.reports.values())).analysis.versions,
+        "error": "\n".join(failures) or None,
+        "alerts": alerts,
+        "baselines": carried | {part.order.group: part.baseline for part in made},
+        "published": tuple(edition.files),
+        "files": files,
+    }
+    return run.model_copy(update=ending)
+
+
+def _drop_old_snapshots(archive: Archive, last: Record | None, record: Record) -> None:
+    for group, baseline in last.baselines.items() if last else ():
+        if record.baselines.get(group) != baseline:
+            archive.remove(baseline.run, (baseline.snapshot,))
+
+
+def _log(problems: list[str]) -> None:
+    for problem in problems:
+        log.warning("%s", problem)

@@ -1,0 +1,41 @@
+"""The process in which the scheduler runs one spec: `python -m reportgen.runs.worker SPEC`."""
+
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from reportgen.errors import ReportgenError
+from reportgen.spec import load_spec
+
+
+def _end_with_scheduler() -> None:
+    """The scheduler holds our input open. Without it, nobody would enforce the time limit."""
+    os.read(sys.stdin.fileno(), 1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def main(path: Path) -> int:
+    threading.Thread(target=_end_with_scheduler, daemon=True).start()
+    from reportgen.runs.job import run_job
+    from reportgen.runs.scheduler import out_folder, schedule_of
+
+    try:
+        spec = load_spec(path)
+        formats = schedule_of(spec).formats
+        outcome = run_job(
+            spec, out=out_folder(spec), stem=path.stem, formats=formats, scheduled=True
+        )
+    except ReportgenError as error:
+        print(f"{path.name}: {error}", file=sys.stderr)
+        return error.exit_status
+    for message in outcome.messages:
+        print(f"{path.name}: {message}", file=sys.stderr)
+    for written in outcome.paths:
+        print(written)
+    return outcome.status
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
