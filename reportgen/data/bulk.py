@@ -43,6 +43,8 @@ class Bulk:
         def convert(block: slice) -> tuple[list[int], pa.Table]:
             data = self._bytes(block)
             table = self._parse(data, numeric, known)
+            if table.num_rows != len(self.rows[block]):
+                raise self._unreadable(f"rows are lost after line {self._line(block.start)}")
             failed = self._fill(matrix[:, block], table, data, numeric)
             return failed, table.select(range(len(numeric), len(positions)))
 
@@ -99,13 +101,17 @@ class Bulk:
                 ),
             )
         except pa.ArrowInvalid as error:
-            contents = self.records.contents
-            contents.refuse_if_changed()
             if "UTF8" in str(error):
-                raise wrong_encoding(contents.name, "UTF-8") from None
-            raise InputError(
-                f"{contents.name}: {error}. Check the quotation marks in that row."
-            ) from None
+                raise wrong_encoding(self.records.contents.name, "UTF-8") from None
+            raise self._unreadable(f"{error}"[:300]) from None
+
+    def _line(self, row: int) -> int:
+        return int(self.records.numbers[self.rows[row]])
+
+    def _unreadable(self, cause: str) -> InputError:
+        contents = self.records.contents
+        contents.refuse_if_changed()
+        return InputError(f"{contents.name}: {cause}. Check the quotation marks there.")
 
     def _fill(self, out: np.ndarray, table: pa.Table, data: bytes, numeric: list[int]) -> list[int]:
         """Copy the plain numbers into `out`, and return the positions of the other columns."""

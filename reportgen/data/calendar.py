@@ -35,7 +35,8 @@ class Spelling(NamedTuple):
 _FIELDS = {
     "Y": r"(?P<year>[12][0-9]{3})",
     "y": r"(?P<year>[12][0-9]{3}|[0-9]{2})",
-    "J": rf"(?:(?P<era>{'|'.join(ERA_YEAR_ZERO)}) ?)?(?P<year>(?(era)(?:[0-9]{{1,2}}|元)|[0-9]{{4}}))",
+    "J": rf"(?:(?P<era>{'|'.join(ERA_YEAR_ZERO)}) ?)?"
+    r"(?P<year>(?(era)(?:[0-9]{1,2}|元)|[0-9]{4}))",
     "m": r"(?P<month>[0-9]{1,2})",
     "b": rf"(?P<month>{'|'.join(MONTHS)})\.?",
     "d": r"(?P<day>[0-9]{1,2})",

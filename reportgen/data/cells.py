@@ -65,7 +65,10 @@ def type_numbers(
     if rules.is_time and (spec.date_format or (values >= 180001).any()):
         coded = categories.from_numbers(values, {})
         codes = np.where(coded.missing, len(coded.levels), coded.values)
-        if dates := read_dates([*coded.levels, ""], codes, rules):
+        # As a number, October 1871 (1871.10) has lost its last zero.
+        decimal_month = (spec.date_format or "").endswith(".%m")
+        texts = [f"{float(level):.2f}" if decimal_month else level for level in coded.levels]
+        if dates := read_dates([*texts, ""], codes, rules):
             return dates._replace(missing_marks=marks)
     labelled = bool(labels) and np.isin(values[~np.isnan(values)], list(labels or ())).all()
     if rules.is_categorical or (labelled and not rules.is_time):

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import InputError
@@ -36,11 +37,12 @@ def digest(parts: Iterable[bytes | memoryview]) -> str:
     return total.hexdigest()[:16]
 
 
-def too_large(name: str, limit: int) -> InputError:
-    return InputError(
-        f"{name}: it unpacks to more than {limit / 2**30:g} GiB, which is the limit. "
-        "Save the data as uncompressed CSV or as Parquet."
-    )
+def refuse_if_too_large(name: str, unpacked_bytes: int) -> None:
+    if unpacked_bytes > MAX_DECOMPRESSED_BYTES:
+        raise InputError(
+            f"{name}: it unpacks to more than {MAX_DECOMPRESSED_BYTES / 2**30:g} GiB, which is the "
+            "limit. Use a part of the data, or save it as plain CSV."
+        )
 
 
 class Contents:
@@ -62,6 +64,7 @@ class Contents:
             raise InputError(f"{self.name}: the file is empty. Export or download it again.")
         if self.read(0, 2) == _GZIP:
             self.replace(self._unpacked())
+        self.fingerprint, self.first_accent = self._survey()
 
     def read(self, start: int, stop: int) -> bytes:
         return self.file.read_at(max(min(stop, self.size) - start, 0), start)
@@ -69,12 +72,17 @@ class Contents:
     def replace(self, data: bytes | bytearray) -> None:
         self.file, self.size = pa.BufferReader(data), len(data)
 
-    def blocks(self, work: Callable[[bytes], Result]) -> list[Result]:
-        starts = range(0, self.size, BLOCK_BYTES)
-        return in_parallel(lambda start: work(self.read(start, start + BLOCK_BYTES)), starts)
+    def _survey(self) -> tuple[str, int | None]:
+        """The fingerprint and the position of the first byte outside ASCII, in one pass."""
 
-    def fingerprint(self) -> str:
-        return digest(self.blocks(lambda block: hashlib.sha256(block).digest()))
+        def survey(start: int) -> tuple[bytes, int | None]:
+            block = self.read(start, start + BLOCK_BYTES)
+            accent = None if block.isascii() else int((np.frombuffer(block, np.int8) < 0).argmax())
+            return hashlib.sha256(block).digest(), None if accent is None else start + accent
+
+        parts = in_parallel(survey, range(0, self.size, BLOCK_BYTES))
+        accents = (accent for _, accent in parts if accent is not None)
+        return digest(part for part, _ in parts), next(accents, None)
 
     def refuse_if_changed(self) -> None:
         if self._state() != self._opened:
@@ -94,13 +102,12 @@ class Contents:
             with gzip.GzipFile(fileobj=self.file, mode="rb") as stream:
                 while block := stream.read(BLOCK_BYTES):
                     data += block
-                    if len(data) > MAX_DECOMPRESSED_BYTES:
-                        raise too_large(self.name, MAX_DECOMPRESSED_BYTES)
+                    refuse_if_too_large(self.name, len(data))
         except (OSError, EOFError, zlib.error) as error:
             raise self.damaged("gzip", error) from None
         return data
 
-    def damaged(self, format: str, error: Exception) -> InputError:
+    def damaged(self, format: str, error: Exception | str) -> InputError:
         return InputError(
             f"{self.name}: not a complete {format} file ({str(error).strip().rstrip('.'):.200}). "
             "It may be half written; export or download it again."

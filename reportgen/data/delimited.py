@@ -29,7 +29,6 @@ _WORDY = re.compile(r"[^-+0-9.,eE\s]|[0-9]-|^0[0-9]")
 
 class TextSource(Source):
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
-        fingerprint = contents.fingerprint()
         encoding = recode(contents, spec.encoding)
         head = _head(contents)
         separator = spec.separator or find_separator(head)
@@ -57,7 +56,7 @@ class TextSource(Source):
         reading = Reading(
             source=contents.name,
             format="text",
-            fingerprint=fingerprint,
+            fingerprint=contents.fingerprint,
             rows=len(table.rows),
             column_count=len(table.titles.texts),
             encoding=encoding,
@@ -81,6 +80,8 @@ class TextSource(Source):
             and _WORDY.search(first[at])
             and first[at].strip() not in self._bulk.missing
         }
+        if self.spec.date_format and self.spec.time in self.names:
+            texts |= {titles.first + self.names.index(self.spec.time)}.intersection(wanted)
         self._cells |= self._bulk.read(wanted + margins, texts.union(margins))
         self._bulk.records.contents.refuse_if_changed()
         for margin in margins:

@@ -3,10 +3,13 @@
 import codecs
 import re
 
-from reportgen.data.contents import BLOCK_BYTES, Contents
+from reportgen.data.contents import Contents
 from reportgen.errors import InputError
 
 _NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp932": "Shift_JIS", "cp1252": "Windows-1252"}
+_SAMPLE_BYTES = 2**17
+_NOT_JAPANESE = re.compile("(?<![^\x00-\x7f])[\uff61-\uff9f](?![^\x00-\x7f])|[\x80\ue000-\uf8ff]")
+"""What £, © or ² become in Shift_JIS: a half-width kana on its own, or no character at all."""
 
 
 def recode(contents: Contents, given: str | None) -> str:
@@ -31,30 +34,19 @@ def wrong_encoding(place: str, encoding: str) -> InputError:
 
 
 def _detect(contents: Contents) -> str:
-    is_ascii = contents.blocks(bytes.isascii)
-    if all(is_ascii):
+    if contents.read(0, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return "utf_16"
+    if contents.first_accent is None:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    start = is_ascii.index(False) * BLOCK_BYTES
-    sample = contents.read(max(start - 1024, 0), start + BLOCK_BYTES + 1024)
-    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf_16"
-    # Columns of digits would drown the few words that tell encodings apart.
-    lines = [
-        line
-        for line in sample.splitlines()[: None if len(sample) < BLOCK_BYTES else -1]
-        if not line.isascii()
-    ]
-    words = b" ".join(
-        dict.fromkeys(
-            w for w in re.split(rb"[\t,;\" ]", b" ".join(lines[:2000])) if not w.isascii()
-        )
-    )
-    matches = from_bytes(
-        words, cp_isolation=["utf_8", "cp932", "cp1252"], threshold=10.0, preemptive_behaviour=False
-    )
-    found = [name for match in matches for name in match.could_be_from_charset]
-    if not found:
+    # Only the words: columns of digits would drown the few that tell encodings apart.
+    start = max(contents.first_accent - 100, 0)
+    words = re.split(rb'[\s,;"]+', contents.read(start, start + _SAMPLE_BYTES))
+    whole_words = words if start + _SAMPLE_BYTES >= contents.size else words[:-1]
+    sample = b" ".join(dict.fromkeys(word for word in whole_words if not word.isascii()))
+    matches = from_bytes(sample, cp_isolation=["utf_8", "cp932", "cp1252"], threshold=10.0)
+    if not matches:
         raise wrong_encoding(contents.name, "UTF-8, UTF-16, Shift_JIS or Windows-1252")
-    return "utf_8" if "utf_8" in found else found[0]
+    best = min(matches, key=lambda m: (m.encoding != "utf_8", bool(_NOT_JAPANESE.search(str(m)))))
+    return best.encoding

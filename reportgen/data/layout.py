@@ -185,16 +185,16 @@ class _Finder:
 
     def _heads_columns(self, row: Row) -> bool:
         """A title alone in the first column does not, unless that is the only column."""
-        first = self.profile.left + (self.profile.filled > 1)
-        if self.profile.key is not None and self._describes_columns(row):
-            return extent(row) > first
-        cells = zip(self.profile.kinds[first:], kinds_of(row)[first:], row[first:], strict=False)
         if self.profile.match(row).key_agrees:
             return False
-        return any(
-            usual == NUMBER and (kind in (TEXT, DATE) or is_year(cell))
-            for usual, kind, cell in cells
-        ) or (extent(row) > first and self._describes_columns(row))
+        kinds = kinds_of(row)
+        if self.profile.filled > 1 and len(kinds) <= self.profile.left + 1:
+            return False
+        return self._describes_columns(row) or any(
+            kind == TEXT or (usual == NUMBER and (kind == DATE or is_year(cell)))
+            for usual, kind, cell in zip(self.profile.kinds, kinds, row, strict=False)
+            if usual in (NUMBER, DATE)
+        )
 
     def _names(self, index: int) -> list[str]:
         """The titles in a row, but for the first column's, which is often absent."""

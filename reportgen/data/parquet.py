@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reportgen.data.contents import Contents
+from reportgen.data.contents import Contents, refuse_if_too_large
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Source
 from reportgen.data.stored import type_array
@@ -19,12 +19,15 @@ class ParquetSource(Source):
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
         self._contents = contents
         try:
-            self._file = pq.ParquetFile(contents.file, page_checksum_verification=True)
+            self._file = pq.ParquetFile(
+                contents.file, pre_buffer=False, page_checksum_verification=True
+            )
             self._schema = self._file.schema_arrow
         except (pa.ArrowException, OSError) as error:
             raise contents.damaged("Parquet", error) from None
         titles, rows = self._schema.names, self._file.metadata.num_rows
-        reading = Reading(contents.name, "parquet", contents.fingerprint(), rows, len(titles))
+        refuse_if_too_large(f"{contents.name}, each column", 8 * rows)
+        reading = Reading(contents.name, "parquet", contents.fingerprint, rows, len(titles))
         super().__init__(spec, titles, reading)
         for name, field in zip(self.names, self._schema, strict=True):
             if field.name == "__index_level_0__":

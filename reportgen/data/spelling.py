@@ -42,7 +42,8 @@ _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽円%‰]|USD|EUR|GBP|JPY|CHF)"
 _WITHHELD = re.compile(rf":{_FLAG}|:[a-z]{{1,3}}|\([A-Z]\)|\[[a-z]\]|\.[a-z]|-\ ?\([A-Za-z0-9]\)")
 _NUMBER = re.compile(
     rf"""(?:[pr]\ +)? (?P<open>\()? (?P<sign>[-+–▲△]\ *)? (?P<before>{_UNIT})?\ * (?P<late>[-+(])?
-    (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+) (?P<exponent>[eE][-+]?[0-9]+|[dD][-+][0-9]+)?
+    (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+)
+    (?P<exponent>[eE][-+]?[0-9]+|[dD][-+][0-9]+)?
     (?P<minus>-)? (?P<close>\))? (?:\ *(?P<after>{_UNIT}))? (?P<closed>\))? {_FLAG}?""",
     re.VERBOSE,
 )

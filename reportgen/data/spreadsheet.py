@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from typing import overload
 
 import numpy as np
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
-from reportgen.data import contents as limits
 from reportgen.data.body import Grid, Table, find_table
-from reportgen.data.contents import Contents, too_large
+from reportgen.data.contents import Contents, refuse_if_too_large
 from reportgen.data.kinds import NUMBER
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Places, Source
@@ -20,15 +25,26 @@ from reportgen.errors import InputError, did_you_mean
 from reportgen.reading import Reading
 from reportgen.spec.source import DataSpec
 
-MAX_SHEET_CELLS = 100_000_000
-
 
 class SheetSource(Source):
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
         try:
             workbook = _open_workbook(contents)
             name, values, grid, table = _choose_sheet(workbook, spec, contents.name)
-        except (CalamineError, zipfile.BadZipFile, OSError) as error:
+        except PasswordError:
+            raise InputError(f"{contents.name}: it has a password. Save it without one.") from None
+        except (
+            CalamineError,
+            zipfile.BadZipFile,
+            OSError,
+            NotImplementedError,
+            UnicodeError,
+        ) as error:
+            if "limit" in str(error):
+                raise InputError(
+                    f"{contents.name}: a sheet is too large ({error}). Delete any stray cells "
+                    "far from the table, or save it as CSV."
+                ) from None
             raise contents.damaged("workbook", error) from None
         self._rows = [values[index] for index in table.rows.tolist()]
         self._first = table.titles.first
@@ -38,7 +54,7 @@ class SheetSource(Source):
         reading = Reading(
             source=contents.name,
             format="spreadsheet",
-            fingerprint=contents.fingerprint(),
+            fingerprint=contents.fingerprint,
             rows=len(table.rows),
             column_count=len(table.titles.texts),
             sheet=name,
@@ -74,8 +90,7 @@ def _open_workbook(contents: Contents) -> CalamineWorkbook:
     stream = io.BytesIO(contents.read(0, contents.size))
     if contents.read(0, 2) == b"PK":
         members = zipfile.ZipFile(stream).infolist()
-        if sum(member.file_size for member in members) > limits.MAX_DECOMPRESSED_BYTES:
-            raise too_large(contents.name, limits.MAX_DECOMPRESSED_BYTES)
+        refuse_if_too_large(contents.name, sum(member.file_size for member in members))
         if not {"[Content_Types].xml", "content.xml"} & {member.filename for member in members}:
             raise InputError(f"{contents.name}: this is a zip archive. Unpack it first.")
         stream.seek(0)
@@ -102,7 +117,8 @@ def _choose_sheet(
     for name in names:
         try:
             values, grid = _read_sheet(
-                workbook.get_sheet_by_name(name), f"{source}, sheet '{name}'"
+                workbook.get_sheet_by_name(name, load_merged_cells=False),
+                f"{source}, sheet '{name}'",
             )
             table = find_table(grid, spec)
         except InputError as problem:
@@ -120,11 +136,6 @@ def _choose_sheet(
 
 
 def _read_sheet(sheet: CalamineSheet, source: str) -> tuple[list[list], Grid]:
-    if sheet.height * sheet.width > MAX_SHEET_CELLS:
-        raise InputError(
-            f"{source}: it spans more than {MAX_SHEET_CELLS:,} cells, which is the limit. "
-            "Delete stray cells far from the table, or save it as CSV."
-        )
     values: list[list] = sheet.to_python()
     widths = np.array([len(row) * any(str(cell).strip() for cell in row) for row in values], int)
     numbers = np.arange(len(values)) + 1 + (sheet.start[0] if sheet.start else 0)

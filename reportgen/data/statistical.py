@@ -18,6 +18,7 @@ from reportgen.reading import Reading
 from reportgen.spec.source import DataSpec
 
 _PRODUCTS = {"stata": "Stata", "spss": "SPSS", "sas": "SAS"}
+_TRANSPORT_RECORD_BYTES = 80
 _EPOCHS = {"stata": "1960-01-01", "sas": "1960-01-01", "spss": "1582-10-14"}
 _DATE_UNITS = {
     "stata": {"%-?t[cC].*": "ms", "%-?t?d.*": "D", "%-?tw.*": "week"}
@@ -37,6 +38,8 @@ class StatisticalSource(Source):
 
     def __init__(self, spec: DataSpec, contents: Contents, format: str) -> None:
         self._contents, self._format, self._encoding = contents, format, spec.encoding
+        if contents.read(0, 6) == b"HEADER" and contents.size % _TRANSPORT_RECORD_BYTES:
+            raise contents.damaged("SAS", "its last record is cut short")
         _, meta = self._read(metadataonly=True)
         self._meta, self._titles = meta, list(meta.column_names)
         self._values: dict[str, list] = {}
@@ -45,7 +48,7 @@ class StatisticalSource(Source):
             # Some files do not say how many rows they have.
             self._fetch([0])
             rows = len(self._values[self._titles[0]])
-        reading = Reading(contents.name, format, contents.fingerprint(), rows, len(self._titles))
+        reading = Reading(contents.name, format, contents.fingerprint, rows, len(self._titles))
         super().__init__(spec, self._titles, reading)
         labels = zip(self.names, meta.column_labels, strict=True)
         self.labels = {name: label.strip() for name, label in labels if label and label.strip()}
@@ -58,7 +61,7 @@ class StatisticalSource(Source):
         title = self._titles[position]
         values, labels = self._values[title], self._meta.variable_value_labels.get(title, {})
         if len(values) != self.rows:
-            raise self._contents.damaged(_PRODUCTS[self._format], ValueError("rows are missing"))
+            raise self._contents.damaged(_PRODUCTS[self._format], "rows are missing")
         if self._meta.readstat_variable_types[title] == "string":
             return type_values([labels.get(value) or value for value in values], rules)
         numbers = np.array(values, float)
