@@ -1,7 +1,7 @@
 "use strict";
 // Sorting, the switch under the estimates, copying and CSV. The report reads in full without it.
 (() => {
-  const FORMULA = /^\s*[=+\-@＝＋－＠]/;
+  const FORMULA = /^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]/;
 
   function makeSortable(table) {
     const original = [...table.tBodies];

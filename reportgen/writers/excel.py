@@ -27,6 +27,7 @@ from reportgen.writers.text import caption_label, notes_text, one_line, printabl
 
 MOST_COLUMNS, MOST_CHARACTERS = 16_384, 32_767
 _NUMBER = re.compile(r"([(\[]?)([−+-]?)(\d[\d,]*)(?:\.(\d+))?(e[−+-]?\d+)?(%?)([)\]]?)")
+_BOUND = re.compile(r"[<>]−?\d+(\.\d+)?")
 _TEXT_COLUMN = 110
 
 
@@ -132,6 +133,8 @@ class _Book:
                 rows.append((row, at == 0 and (group.rule_above or index == 0), at < len(title)))
         for at, (row, rule, is_title) in enumerate(rows, 1):
             heading = at <= len(grid.header)
+            spans = ((p.text, widths[p.start : p.start + p.cell.span]) for p in row)
+            sheet.set_row(at, max(_height(text, sum(room), 11) for text, room in spans))
             for placed in row:
                 look = {
                     "top": int(rule),
@@ -198,9 +201,9 @@ def number_format(cell: Cell, lead: str = "", trail: str = "") -> str:
     before, after = ("".join(f"_{character}" for character in pad) for pad in (lead, trail))
     match = _NUMBER.fullmatch(cell.text)
     if not match or cell.value is None:
-        if cell.text.startswith("<") and _NUMBER.fullmatch(bound := cell.text[1:]):
-            shown = _literal(cell.text + cell.mark)
-            return f"[<{bound}]{before}{shown}{after};General"
+        if _BOUND.fullmatch(cell.text):
+            condition = cell.text.replace("−", "-")
+            return f"[{condition}]{before}{_literal(cell.text + cell.mark)}{after};General"
         return "General"
     opening, sign, whole, decimals, exponent, percent, closing = match.groups("")
     digits = ("#,##0" if "," in whole else "0") + (f".{'0' * len(decimals)}" if decimals else "")

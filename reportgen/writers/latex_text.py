@@ -2,17 +2,17 @@
 
 import re
 import unicodedata
+from urllib.parse import quote
 
 from reportgen.writers.fonts import JAPANESE_CHARACTER
 from reportgen.writers.text import one_line
 
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
-        ["alpha", "beta", "gamma", "delta", "varepsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "varsigma", "sigma", "tau", "upsilon", "varphi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"],
-        strict=True,
-    )
-)
+# TeX spells Greek letters as Unicode does, but for lambda.
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA").lower()
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_GREEK |= {letter: _GREEK[letter.lower()].title() for letter in "ΓΔΘΛΞΠΣΥΦΨΩ"}
 _SYMBOLS = {
     "×": "times",
     "±": "pm",
@@ -86,8 +86,6 @@ def _plain(text: str) -> str:
 
 
 def url(address: str) -> str:
-    from urllib.parse import quote
-
     return re.sub(
         "[%#&]", r"\\\g<0>", quote(one_line(address), safe="%/:?#@&=+,;").replace("~", "%7E")
     )

@@ -159,7 +159,7 @@ def _select(table: Table, grid: Grid, columns: range) -> Table:
     for group, rows in zip(table.body, grid.body, strict=True):
         part = replace(group, rows=tuple(map(cut, rows)))
         # A term that none of this panel's models holds would be an empty line.
-        if _has_entries(part) or not _has_entries(group) or group.title or group.rule_above:
+        if _has_entries(part) or not _has_entries(group) or _gives_structure(group):
             body.append(part)
     return replace(
         table,
@@ -167,6 +167,11 @@ def _select(table: Table, grid: Grid, columns: range) -> Table:
         body=tuple(body),
         align="".join(grid.columns[index].kind for index in kept),
     )
+
+
+def _gives_structure(group: RowGroup) -> bool:
+    in_category = any(row[0].style == "indent" for row in group.rows)
+    return bool(group.title) or group.rule_above or in_category
 
 
 def _has_entries(group: RowGroup) -> bool:

@@ -2,6 +2,9 @@
 
 import datetime
 import random
+import shutil
+
+import pytest
 
 from reportgen.chart import Axis, Chart, Line, Panel
 from reportgen.document import (
@@ -18,6 +21,7 @@ from reportgen.document import (
     Span,
     Table,
 )
+from reportgen.writers.formats import render
 
 AWKWARD = (
     "<script>alert(1)</script>",
@@ -151,3 +155,13 @@ def _titled(title, sections, language="en", **more):
     return Document(
         title, "wages.csv, 3,010 rows", date, "1 March 2024", language, sections, **more
     )
+
+
+def rendered(document, format):
+    return render(document, [format], "report")[f"report.{format}"]
+
+
+def program(*names):
+    """The first of these on PATH. Without one the test is skipped."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or pytest.skip(f"{names[0]} is not installed")

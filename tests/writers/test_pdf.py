@@ -1,0 +1,122 @@
+"""Where the text stands on the page, as pdfplumber finds it."""
+
+import io
+import re
+from dataclasses import replace
+
+import pdfplumber
+import pypdf
+import pytest
+from support.writers import coefficients, document, figure, full_document, rendered, words
+
+from reportgen.document import Code, Paragraph
+from reportgen.errors import InputError
+
+
+def pages_of(report):
+    return pdfplumber.open(io.BytesIO(rendered(report, "pdf"))).pages
+
+
+def assert_within_margins(page):
+    margin = (page.width - 468) / 2 - 0.5
+    for character in page.chars:
+        assert margin <= character["x0"] <= character["x1"] <= page.width - margin
+        assert 25 <= character["top"] <= character["bottom"] <= page.height - 25
+
+
+@pytest.fixture(scope="module")
+def long_table():
+    return pages_of(document(coefficients(models=2, terms=70), figure(height=4)))
+
+
+def test_page_one_has_the_title_the_findings_and_then_the_contents():
+    content = rendered(full_document(), "pdf")
+    reader = pypdf.PdfReader(io.BytesIO(content))
+    texts = [page.extract_text() for page in pdfplumber.open(io.BytesIO(content)).pages]
+    assert re.match(r"Returns to schooling.*Schooling pays.*Contents", texts[0], re.DOTALL)
+    marks = {
+        mark.title: reader.get_destination_page_number(mark) + 1
+        for mark in reader.outline
+        if not isinstance(mark, list)
+    }
+    assert list(marks) == ["1 Findings", "2 Comparison", "3 Coefficients", "4 Appendix"]
+    for title, page in marks.items():
+        assert re.search(rf"{title}[ .]+{page}\b", texts[0])
+        assert title in texts[page - 1].splitlines()
+
+
+@pytest.mark.parametrize(("paper", "size"), [("A4", (595, 842)), ("Letter", (612, 792))])
+def test_twenty_models_are_split_into_panels_that_stay_on_the_page(paper, size):
+    table = coefficients(20, 3, groups=[("Least squares", 9), ("Penalised", 11)])
+    pages = pages_of(document(table, paper=paper))
+    text = "\n".join(page.extract_text() for page in pages)
+    assert re.findall(r"Model (\d+)", text) == [str(number) for number in range(1, 21)]
+    assert text.count("term 0") == text.count("Estimated coefficients") == 3
+    assert text.count("Penalised") == 2
+    assert text.count("Notes:") == 1
+    for page in pages:
+        assert (round(page.width), round(page.height)) == size
+        assert_within_margins(page)
+
+
+def test_long_unbroken_text_wraps_everywhere():
+    long = "W" * 150
+    table = replace(coefficients(6, names=[long, "語" * 60]), caption=long, notes=(long,))
+    report = document(table, Paragraph(words(long)), Code(long), *[figure(4)] * 2)
+    pages = pages_of(replace(report, title=long, author=long))
+    assert len(pages) > 1
+    for page in pages:
+        assert_within_margins(page)
+    assert sum(c["text"] == "語" for page in pages for c in page.chars) == 60
+
+
+def test_a_wrapped_name_leaves_the_error_under_its_estimate():
+    (page,) = pages_of(document(coefficients(1, names=["word " * 60])))
+    estimate, error = page.search(r"\d\.\d{3}")[:2]
+    assert error["top"] - estimate["top"] < 13
+
+
+def test_points_line_up_and_stars_hang(long_table):
+    for page in long_table[:-1]:
+        numbers = page.search(r"\d\.\d{3}")
+        assert len(numbers) > 20
+        points = sorted(number["chars"][1]["x0"] for number in numbers)
+        left, right = points[: len(points) // 2], points[len(points) // 2 :]
+        assert left[-1] - left[0] < 0.1 and right[-1] - right[0] < 0.1
+
+
+def test_headers_repeat_and_no_estimate_is_parted_from_its_error(long_table):
+    seen = []
+    for page in long_table:
+        text = page.extract_text()
+        terms = re.findall(r"^term (\d+) .*\n\(\d\.\d+\) \(", text, re.MULTILINE)
+        assert ("Model 1 Model 2" in text) == bool(terms)
+        assert ("Table 2 (continued)" in text) == bool(terms and seen)
+        seen += terms
+    assert seen == [str(number) for number in range(70)]
+
+
+def test_pages_are_numbered_headed_and_filled(long_table):
+    assert len(long_table) >= 3
+    for number, page in enumerate(long_table, 1):
+        lines = page.extract_text_lines()
+        assert lines[-1]["text"].endswith(f"{number} / {len(long_table)}")
+        assert lines[0]["text"] == "Returns to schooling" + " 1 Results" * (number > 1)
+        assert page is long_table[-1] or lines[-2]["bottom"] > 0.55 * page.height
+
+
+def test_only_bundled_fonts_are_used_even_for_japanese():
+    report = document(
+        Paragraph(words("決定係数 χ² ≥ λ − † \ufffd")), Code("賃金 = 1"), title="賃金"
+    )
+    (page,) = pages_of(report)
+    assert "決定係数" in page.extract_text()
+    assert all(re.search("Report-|DejaVu-Sans", c["fontname"]) for c in page.chars)
+    assert all("Japanese" in c["fontname"] for c in page.chars if c["text"] in "決定係数賃金")
+
+
+def test_a_template_cannot_bring_in_a_file(tmp_path):
+    (tmp_path / "other.css").write_text("h1 { color: red }")
+    (tmp_path / "style.css").write_text(f"h1 {{ background: url({tmp_path.as_uri()}/other.css) }}")
+    with pytest.raises(InputError, match=r"other\.css, but a report loads nothing from disk"):
+        rendered(document(templates=tmp_path), "pdf")
