@@ -40,7 +40,7 @@ class Context:
     def joint_label(self, fits: Sequence[Fit]) -> str:
         """One name for the rules of a LASSO that chose the same model: 'LASSO (AIC, CV)'."""
         first = fits[0]
-        if first.kind not in ("lasso", "post_lasso", "double_selection"):
+        if first.name == first.source or first.rule is None:
             return first.name
         rules = self.say("common.rule_separator").join(map(self.rule_label, fits))
         return self.say(f"common.model.{first.kind}", source=first.source, rules=rules)

@@ -9,9 +9,7 @@ from reportgen.sections.cells import BLANK, Column
 from reportgen.sections.context import Context
 from reportgen.summary import Description, Sample
 
-MOST_DESCRIBED = 40
 MOST_CAUSES = 15
-MOST_CORRELATED = 12
 
 
 def sample_blocks(context: Context) -> list[Block]:
@@ -95,15 +93,9 @@ def _losses(context: Context, samples: Sequence[Sample]) -> dict[str, list[int]]
 
 def _descriptions(context: Context) -> Table | None:
     say, analysis = context.say, context.analysis
-    rows = list(analysis.descriptions)
+    rows = analysis.descriptions
     if not rows:
         return None
-    if len(rows) > MOST_DESCRIBED:
-        first = {*analysis.focus_terms, *(fit.outcome.text for fit in analysis.models)}
-        used = {c.term for f in analysis.models for c in f.coefficients if c.status != "zero"}
-        ranked = sorted(rows, key=lambda row: (row.term not in first, row.term not in used))
-        chosen = {row.term for row in ranked[:MOST_DESCRIBED]}
-        rows = [row for row in rows if row.term in chosen]
     figures = zip(*map(_figures, rows), strict=True)
     columns = [
         cells.text_column(say("common.heading.variable"), context.labels(r.term for r in rows)),
@@ -113,11 +105,12 @@ def _descriptions(context: Context) -> Table | None:
             for name, column in zip(("mean", "sd", "minimum", "maximum"), figures, strict=True)
         ),
     ]
-    total = len(analysis.descriptions)
+    used = {c.term for fit in analysis.models for c in fit.coefficients if c.status == "estimated"}
+    others = {name for name in used if len(context.term(name).parts) == 1} - {r.term for r in rows}
     note = say.sentences(
         say("sample.unweighted") * any(fit.weights for fit in analysis.models),
         say("sample.first_sample") * (len(analysis.samples) > 1),
-        say("sample.shown", shown=len(rows), n=total) * (total > len(rows)),
+        say("sample.not_described", n=len(others)) * bool(others),
     )
     return cells.column_table("table-descriptives", say("sample.descriptives"), columns, [note])
 
@@ -135,16 +128,17 @@ def _correlations(context: Context) -> Table | None:
     say, correlations = context.say, context.analysis.correlations
     if correlations is None or len(correlations.terms) < 2:
         return None
-    terms = correlations.terms[:MOST_CORRELATED]
+    terms = correlations.terms
     names = (f"({i}) {label}" for i, label in enumerate(context.labels(terms), 1))
     columns = [cells.text_column("", names)]
     for j in range(len(terms)):
         below = [_correlation(correlations.values[i][j]) for i in range(j, len(terms))]
         columns.append(Column(f"({j + 1})", [BLANK] * j + below))
-    total = len(correlations.terms)
+    described = (context.term(row.term) for row in context.analysis.descriptions)
+    numeric = sum(all(part.level is None for part in term.parts) for term in described)
     note = say.sentences(
         say("sample.negligible") * any(c.text == "·" for column in columns for c in column.cells),
-        say("sample.shown", shown=len(terms), n=total) * (total > len(terms)),
+        say("sample.first_only", n=len(terms)) * (numeric > len(terms)),
     )
     return cells.column_table("table-correlations", say("sample.correlations"), columns, [note])
 

@@ -11,7 +11,7 @@ from reportgen.sections.cells import BLANK, Column
 from reportgen.sections.context import Context
 from reportgen.sections.figures.comparison import validation_figure
 from reportgen.sections.ranking_text import comparison_paragraphs, ranking_title
-from reportgen.summary import Gap, Ranking, Standing
+from reportgen.summary import LEVEL, Gap, Ranking, Standing
 
 PREFERRED = "†"
 
@@ -181,7 +181,7 @@ def _evidence(context: Context, panels: Sequence[Panel]) -> Table | None:
     parts = [_evidence_columns(context, panel) for panel in ranked]
     table = _stack("table-evidence", say("scoreboard.evidence"), ranked, parts, len(panels) > 1)
     note = say.sentences(
-        say("scoreboard.note.gap"),
+        say("scoreboard.note.gap", level=LEVEL),
         say("scoreboard.note.other_scale")
         * any(e.cv and not e.gap for p in ranked for e in p.entries),
     )

@@ -12,31 +12,41 @@ from typing import Any
 from reportgen.reading import Reading
 from reportgen.spec import Spec
 
-_SHOWN = {
-    *("se", "cluster", "hac_lags", "sample", "focus", "by"),
-    *("data", "variables", "model", "lasso", "sweep", "validation"),
-}
+_TOP = ("se", "cluster", "hac_lags", "sample", "focus", "by")
+_TABLES = ("data", "variables", "model", "lasso", "sweep", "validation")
+_SHOWN = (*_TOP, *_TABLES)
 _MAIL_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 
 
-def spec_text(spec: Spec, reading: Reading) -> str:
-    content = spec.model_dump(include=_SHOWN, exclude_defaults=True)
-    data = content.pop("data", {})
+def spec_content(spec: Spec, reading: Reading) -> dict[str, Any]:
+    content = spec.model_dump(mode="json", include=set(_SHOWN), exclude_defaults=True)
+    data = content.get("data", {})
     if data.pop("path", None) and reading.format != "frame":
-        data = {"path": reading.source, **data}
+        content["data"] = data = {"path": reading.source, **data}
     if "query" in data:
         # SQL may name servers, files and passwords. Its hash still tells two queries apart.
         data["query"] = f"sha256:{hashlib.sha256(data['query'].encode()).hexdigest()[:16]}"
-    tables = {"data": data}
-    for name in ("variables", "model", "lasso", "sweep", "validation"):
-        tables[name] = content.pop(name, None)
-    sections = [_pairs(content)]
-    for name, table in tables.items():
-        if isinstance(table, Mapping):
-            sections += [f"[{name}]\n{_pairs(table)}"] if table else []
+    return {key: _masked(content[key]) for key in _SHOWN if content.get(key, {}) != {}}
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_masked(key): _masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item) for item in value]
+    return _MAIL_ADDRESS.sub("…@…", value) if isinstance(value, str) else value
+
+
+def spec_text(spec: Spec, reading: Reading) -> str:
+    content = spec_content(spec, reading)
+    parts = [_pairs({key: content[key] for key in _TOP if key in content})]
+    for name in _TABLES:
+        table = content.get(name, [])
+        if isinstance(table, dict):
+            parts.append(f"[{name}]\n{_pairs(table)}")
         else:
-            sections += [f"[[{name}]]\n{_pairs(each)}" for each in table or ()]
-    return _MAIL_ADDRESS.sub("…@…", "\n\n".join(filter(None, sections)))
+            parts += [f"[[{name}]]\n{_pairs(each)}" for each in table]
+    return "\n\n".join(filter(None, parts))
 
 
 def _pairs(table: Mapping[str, Any]) -> str:
