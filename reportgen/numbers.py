@@ -1,7 +1,6 @@
 """Numbers as a reader sees them. Only zero is shown as zero, and only one as an R² of one."""
 
 import math
-from collections.abc import Iterable
 
 _PLAIN_EXPONENTS = range(-5, 10)
 _ROUNDING_DUST = 1e-13
@@ -47,12 +46,6 @@ def estimate_decimals(estimate: float, error: float | None, significant: int = 3
     """The places that an estimate shares with its standard error and interval."""
     places = decimals(max(abs(estimate), error or 0), significant)
     return min(max(places, decimals(error or 0, min(significant, 2))), places + 3)
-
-
-def column_decimals(values: Iterable[float | None], significant: int = 3) -> int:
-    """The places that give the largest value in a column `significant` digits."""
-    sizes = (abs(value) for value in values if value is not None and math.isfinite(value))
-    return decimals(max(sizes, default=0), significant)
 
 
 def r2(value: float, places: int = 3) -> str:

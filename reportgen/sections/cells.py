@@ -93,11 +93,6 @@ def fixed_cells(values: Values, places: int) -> list[Cell]:
     ]
 
 
-def scaled_cells(values: Values, scale: Values, significant: int = 4) -> list[Cell]:
-    """To the places that the largest of `scale` needs, so that they can be read against it."""
-    return fixed_cells(values, numbers.column_decimals(scale, significant))
-
-
 def criterion_cells(values: Values) -> list[Cell]:
     """AIC, BIC and their like, where a difference under 0.05 is nothing."""
     return [BLANK if value is None else Cell(_criterion(value), value) for value in values]

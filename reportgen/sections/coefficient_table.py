@@ -126,6 +126,7 @@ def _notes(
         * ("pseudo_r2" in context.spec.table.statistics)
         * any(fit.pseudo_r2 is not None for fit in fits),
         say("coefficients.controls") * any(fit.treatment for fit in fits),
+        say("coefficients.link") * any(fit.marginal_effects for fit in fits),
         *context.spec.table.notes,
     ]
 

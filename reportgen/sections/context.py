@@ -37,6 +37,10 @@ class Context:
         """'Short', 'LASSO (BIC)' or 'LASSO (CV, refit)'."""
         return self.joint_label([self.fits[name]]) if name in self.fits else name
 
+    def quoted(self, name: str) -> str:
+        """A model's name for a sentence, where it might otherwise pass for ordinary words."""
+        return self.say("common.quoted", name=self.model_label(name))
+
     def joint_label(self, fits: Sequence[Fit]) -> str:
         """One name for the rules of a LASSO that chose the same model: 'LASSO (AIC, CV)'."""
         first = fits[0]

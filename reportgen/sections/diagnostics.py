@@ -1,5 +1,6 @@
 """Tests of each model's assumptions, and a closer look at the residuals of one."""
 
+import re
 from collections.abc import Sequence
 
 from reportgen.document import Block, Table
@@ -11,6 +12,7 @@ from reportgen.sections.estimates import errors_note
 from reportgen.sections.figures.diagnostics import residual_figure
 
 Checked = Sequence[tuple[Fit, Diagnostics]]
+NOTABLE_COOKS_DISTANCE = 0.1
 _TESTS = ("breusch_pagan", "reset", "normality", "serial_correlation")
 
 
@@ -24,7 +26,7 @@ def diagnostic_blocks(context: Context) -> list[Block]:
         _tests_table(context, checked),
         _unit_roots_table(context, checked),
         residual_figure(context, fit) if plotted else None,
-        _influence_table(context, fit),
+        _influence(context, fit),
     )
 
 
@@ -75,13 +77,14 @@ def _shape(values: cells.Values) -> list[cells.Cell]:
 
 def _unit_roots_table(context: Context, checked: Checked) -> Table | None:
     say = context.say
-    series: dict[str, HypothesisTest] = {}
+    # A series and its lags have the same roots, so the first of them stands for all.
+    series: dict[str, tuple[str, HypothesisTest]] = {}
     for _, found in checked:
         for name, test in found.unit_roots.items():
-            series.setdefault(name, test)
+            series.setdefault(re.sub(r"^lag\((.*), \d+\)$", r"\1", name), (name, test))
     residuals = [(fit, found.cointegration) for fit, found in checked if found.cointegration]
     rows = [
-        *((context.label(name), test) for name, test in series.items()),
+        *((context.label(name), test) for name, test in series.values()),
         *((context.model_label(fit.name), test) for fit, test in residuals),
     ]
     if not rows:
@@ -104,17 +107,21 @@ def _unit_roots_table(context: Context, checked: Checked) -> Table | None:
     )
 
 
-def _influence_table(context: Context, fit: Fit) -> Table | None:
+def _influence(context: Context, fit: Fit) -> Block | None:
     say = context.say
     rows = fit.diagnostics.influential if fit.diagnostics else ()
     if not rows:
         return None
+    largest = max(row.cooks_distance for row in rows)
+    if largest < NOTABLE_COOKS_DISTANCE:
+        text = say("diagnostics.no_influence", model=context.quoted(fit.name), distance=largest)
+        return cells.paragraph(text)[0]
     columns = [
         cells.text_column(say("diagnostics.row"), (_place(context, row.place) for row in rows)),
         Column(say("diagnostics.cooks"), cells.number_cells((r.cooks_distance for r in rows), 2)),
         Column(say("diagnostics.leverage"), cells.number_cells((r.leverage for r in rows), 2)),
     ]
-    caption = say("diagnostics.influential", model=context.model_label(fit.name))
+    caption = say("diagnostics.influential", model=context.quoted(fit.name))
     return cells.column_table("table-influence", caption, columns, [say("diagnostics.cooks_note")])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from reportgen import numbers
 from reportgen.document import Block, Cell, RowGroup, Table
 from reportgen.results import Effect, ErrorCheck, Fit
 from reportgen.sections import cells
@@ -20,9 +21,9 @@ from reportgen.summary import LEVEL
 MOST_CHECKED_TERMS = 4
 
 
-def _change(context: Context, effect: Effect) -> str:
+def _change(context: Context, effect: Effect, form: str = "change") -> str:
     text = context.say(
-        f"effects.change.{effect.change}",
+        f"effects.{form}.{effect.change}",
         name=context.label(effect.variable),
         level=effect.level,
         reference=effect.reference,
@@ -40,7 +41,7 @@ def effects_table(context: Context) -> Table | None:
                 outcome = context.label(fit.log_of or "") or context.part_label(fit.outcome)
                 title = say(
                     f"effects.panel.{effect.response}",
-                    change=_change(context, effect),
+                    change=_change(context, effect, "phrase"),
                     outcome=outcome,
                 )
                 panels.setdefault(title, []).append((fit, effect))
@@ -95,7 +96,9 @@ def error_check_blocks(context: Context) -> list[Block]:
     fits = [fit for fit in context.analysis.models if fit.error_checks]
     if not fits:
         return []
-    fit = context.leading(fits)
+    # The check belongs with the estimate that the findings quote.
+    quoted = {f.values["model"] for f in context.analysis.findings if "effects" in f.values}
+    fit = context.leading([fit for fit in fits if fit.name in quoted] or fits)
     by_term: dict[str, list[ErrorCheck]] = {}
     for check in fit.error_checks:
         if check.coefficient.std_error is not None:
@@ -104,9 +107,15 @@ def error_check_blocks(context: Context) -> list[Block]:
     if not by_term:
         return []
     fragile = [term for term, checks in by_term.items() if _changes_verdict(checks)]
-    model = context.model_label(fit.name)
+    model = context.quoted(fit.name)
     key = "effects.checks.fragile" if fragile else "effects.checks.steady"
-    sentence = say(key, model=model, terms=context.labels(fragile or by_term), level=LEVEL)
+    sentence = say(
+        key,
+        model=model,
+        terms=context.labels(fragile or by_term),
+        n=len(fragile or by_term),
+        level=LEVEL,
+    )
     shown = list(dict.fromkeys([*fragile, *by_term]))[:MOST_CHECKED_TERMS]
     table = _checks_table(context, fit, [by_term[term] for term in shown], len(by_term))
     return [*cells.paragraph(sentence), table]
@@ -125,7 +134,15 @@ def _checks_table(
     own = errors_label(context, fit.errors) if fit.errors else ""
     labels = [errors_label(context, check.errors) for check in checks]
     names = [Cell(text[:1].upper() + text[1:], mark="†" * (text == own)) for text in labels]
-    _, *columns = estimate_columns(context, [check.coefficient for check in checks])
+    # Enough places to tell one kind of error from another.
+    places = {
+        panel[0].coefficient.term: max(
+            numbers.decimals(c.coefficient.std_error or 0) for c in panel
+        )
+        for panel in panels
+    }
+    items = [check.coefficient for check in checks]
+    _, *columns = estimate_columns(context, items, [places[item.term] for item in items])
     titles = {
         say(
             "effects.checks.panel",
@@ -140,7 +157,7 @@ def _checks_table(
     )
     return cells.column_table(
         "table-other-errors",
-        say("effects.checks.caption", model=context.model_label(fit.name)),
+        say("effects.checks.caption", model=context.quoted(fit.name)),
         [Column(say("effects.checks.heading"), names, align="l"), *columns],
         [note],
         cells.panel_starts(titles),

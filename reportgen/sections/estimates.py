@@ -1,6 +1,6 @@
 """An estimate with its standard error, stars and interval, and the notes that explain them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from reportgen import numbers
@@ -20,7 +20,7 @@ class Shown:
     interval: Cell = BLANK
 
 
-def show(context: Context, item: Estimate | None) -> Shown:
+def show(context: Context, item: Estimate | None, least_places: int = 0) -> Shown:
     """All three to the same places. None, for a term that a model lacks, is blank."""
     if item is None:
         return Shown()
@@ -29,7 +29,7 @@ def show(context: Context, item: Estimate | None) -> Shown:
     if item.estimate is None:
         return Shown(Cell(context.say("estimates.omitted"), style="muted"))
     digits = context.spec.table.digits
-    places = numbers.estimate_decimals(item.estimate, item.std_error, digits)
+    places = max(numbers.estimate_decimals(item.estimate, item.std_error, digits), least_places)
 
     def cell(value: float | None) -> Cell:
         return BLANK if value is None else Cell(numbers.fixed(value, places, digits), value)
@@ -65,15 +65,19 @@ def _stacked(context: Context, item: Estimate | None) -> tuple[Cell, Cell]:
     return replace(shown.estimate, mark=stars), error
 
 
-def estimate_columns(context: Context, items: Sequence[Estimate | None]) -> list[Column]:
+def estimate_columns(
+    context: Context, items: Sequence[Estimate], least_places: Iterable[int] = ()
+) -> list[Column]:
     """Estimate, standard error, interval and p-value, side by side."""
     say = context.say
-    shown = [show(context, item) for item in items]
+    shown = [
+        show(context, *pair) for pair in zip(items, least_places or [0] * len(items), strict=True)
+    ]
     return [
         Column(say("common.heading.estimate"), [each.estimate for each in shown]),
         Column(say("common.heading.se"), [each.error for each in shown]),
         Column(say("common.heading.interval"), [each.interval for each in shown], align="c"),
-        Column(say("common.heading.p"), p_cells(item.p_value if item else None for item in items)),
+        Column(say("common.heading.p"), p_cells(item.p_value for item in items)),
     ]
 
 
@@ -99,7 +103,7 @@ def errors_note(context: Context, fits: Sequence[Fit], key: str = "plain") -> st
     for fit in fits:
         if fit.errors and not fit.no_inference:
             label = errors_label(context, fit.errors)
-            users.setdefault(label, []).append(context.model_label(fit.name))
+            users.setdefault(label, []).append(context.quoted(fit.name))
     if not users:
         return ""
     kinds = list(users)
@@ -127,7 +131,7 @@ def no_inference_notes(context: Context, fits: Sequence[Fit]) -> list[str]:
     return [
         context.say(
             f"estimates.no_inference.{reason}",
-            models=[context.model_label(fit.name) for fit in fits if fit.no_inference == reason],
+            models=[context.quoted(fit.name) for fit in fits if fit.no_inference == reason],
         )
         for reason in distinct(fit.no_inference or "" for fit in fits)
     ]

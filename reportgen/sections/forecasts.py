@@ -50,4 +50,4 @@ def _wins(context: Context, own: Score, other: Score | None) -> str:
     if not other or not own.fold_mse or len(own.fold_mse) != len(other.fold_mse):
         return ""
     wins = sum(mine < theirs for mine, theirs in zip(own.fold_mse, other.fold_mse, strict=True))
-    return context.say("coefficients.some_of", held=wins, n=len(own.fold_mse))
+    return context.say("forecasts.won", wins=wins, n=len(own.fold_mse))

@@ -58,7 +58,7 @@ def _tests(context: Context, fits: Sequence[Fit]) -> Table | None:
             len(stage.coefficients) == len(fit.instrumented.first_stages)
             for stage in fit.instrumented.first_stages
         ):
-            exact.append(context.model_label(fit.name))
+            exact.append(context.quoted(fit.name))
     if not rows:
         return None
     tests = [test for _, _, test in rows]

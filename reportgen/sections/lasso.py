@@ -136,9 +136,9 @@ def _stability_blocks(
     ranked = sorted(totals, key=lambda term: -round(totals[term], 9))
     always = [term for term in ranked if all(s.get(term, 0) > 1 - 1e-9 for s in shares)]
     varying = ranked[len(always) :]
-    blocks = cells.paragraph(say("lasso.always", terms=context.group_labels(always)) * bool(always))
+    steady = say("lasso.always", terms=context.group_labels(always)) * bool(always)
     if not varying:
-        return blocks
+        return cells.paragraph(steady)
     terms = varying[:MOST_STABILITY_ROWS]
     columns = [cells.text_column(say("common.heading.variable"), context.labels(terms))]
     for fit, by_term, selected in zip(fits, shares, final, strict=True):
@@ -146,11 +146,11 @@ def _stability_blocks(
         columns.append(Column(context.rule_label(fit), column))
     note = say.sentences(
         say("lasso.stability_note"),
-        say("lasso.always_left_out", n=len(always)) * bool(always),
+        steady,
         say("lasso.rarer", n=len(varying) - len(terms)) * (len(varying) > len(terms)),
     )
     caption = say("lasso.stability", name=path.name)
-    return [*blocks, cells.column_table(table_id, caption, columns, [note])]
+    return [cells.column_table(table_id, caption, columns, [note])]
 
 
 def _share_cell(share: float, selected: bool) -> Cell:

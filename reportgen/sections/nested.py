@@ -15,16 +15,20 @@ def nested_blocks(context: Context) -> list[Block]:
     tested = [step for step in context.analysis.nested if step.wald]
     gains = [step for step in context.analysis.nested if step.r2_gain is not None]
     blocks: list[Block] = []
-    if tested:
-        blocks.append(_wald_table(context, tested))
     if gains:
         blocks += [*cells.paragraph(_summary(context, gains)), _gain_table(context, gains)]
         blocks += cells.present(gain_figure(context))
+    if tested:
+        blocks.append(_wald_table(context, tested))
     return blocks
 
 
 def _step_label(context: Context, step: NestedStep) -> str:
     return f"{context.model_label(step.smaller)} → {context.model_label(step.larger)}"
+
+
+def _quoted(context: Context, steps: Sequence[NestedStep]) -> list[str]:
+    return [context.say("common.quoted", name=_step_label(context, step)) for step in steps]
 
 
 def _steps_column(context: Context, steps: Sequence[NestedStep]) -> Column:
@@ -39,10 +43,12 @@ def _summary(context: Context, steps: Sequence[NestedStep]) -> str:
     lucky = [step for step in judged if step.within_chance]
     risen = [step for step in lucky if (step.adj_r2_gain or 0) > 0]
     if lucky:
-        verdict = say("nested.within", steps=[_step_label(context, step) for step in lucky])
+        verdict = say("nested.within", steps=_quoted(context, lucky))
     else:
         verdict = say("nested.beyond_one" if len(judged) == 1 else "nested.beyond_all")
-    still = say("nested.still_rises", steps=[_step_label(context, step) for step in risen])
+    still = say("nested.still_rises", steps=_quoted(context, risen))
+    if risen == lucky:
+        still = say("nested.still_rises_there")
     return say.sentences(say("nested.intro"), verdict, still * bool(risen))
 
 

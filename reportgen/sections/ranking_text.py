@@ -78,13 +78,13 @@ def _not_ranked(context: Context) -> list[str]:
     say = context.say
     apart: dict[tuple[str | None, str], list[str]] = {}
     for each in context.analysis.not_ranked:
-        apart.setdefault((each.against, each.reason), []).append(context.model_label(each.model))
+        apart.setdefault((each.against, each.reason), []).append(context.quoted(each.model))
     return [
         say(
             "scoreboard.not_ranked.against" if against else "scoreboard.not_ranked.at_all",
             models=models,
             n=len(models),
-            against=context.model_label(against or ""),
+            against=context.quoted(against or ""),
             reason=say(f"scoreboard.reason.{reason}"),
         )
         for (against, reason), models in apart.items()

@@ -80,7 +80,7 @@ def _losses(context: Context, samples: Sequence[Sample]) -> dict[str, list[int]]
     for i, sample in enumerate(samples):
         for lost in sample.dropped:
             cause = say(f"sample.cause.{lost.cause}")
-            if lost.variable and lost.cause != "filtered":
+            if lost.variable and lost.cause not in ("filtered", "lag"):
                 cause = say("common.pair", name=cause, value=context.label(lost.variable))
             losses.setdefault(cause, [0] * len(samples))[i] += lost.rows
     if len(losses) > MOST_CAUSES:
@@ -96,10 +96,14 @@ def _descriptions(context: Context) -> Table | None:
     rows = analysis.descriptions
     if not rows:
         return None
+    sizes = {row.rows for row in rows}
     figures = zip(*map(_figures, rows), strict=True)
     columns = [
         cells.text_column(say("common.heading.variable"), context.labels(r.term for r in rows)),
-        Column(say("common.statistic.nobs"), cells.count_cells(row.rows for row in rows)),
+        Column(
+            say("common.statistic.nobs"),
+            cells.count_cells(row.rows if len(sizes) > 1 else None for row in rows),
+        ),
         *(
             Column(say(f"sample.{name}"), column)
             for name, column in zip(("mean", "sd", "minimum", "maximum"), figures, strict=True)
@@ -108,6 +112,7 @@ def _descriptions(context: Context) -> Table | None:
     used = {c.term for fit in analysis.models for c in fit.coefficients if c.status == "estimated"}
     others = {name for name in used if len(context.term(name).parts) == 1} - {r.term for r in rows}
     note = say.sentences(
+        say("sample.size", n=rows[0].rows) * (len(sizes) == 1),
         say("sample.unweighted") * any(fit.weights for fit in analysis.models),
         say("sample.first_sample") * (len(analysis.samples) > 1),
         say("sample.not_described", n=len(others)) * bool(others),

@@ -14,6 +14,7 @@ from reportgen.sections.ranking_text import comparison_paragraphs, ranking_title
 from reportgen.summary import LEVEL, Gap, Ranking, Standing
 
 PREFERRED = "†"
+OFF_SCALE = "§"
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,23 @@ class Panel:
 
     def scaled(self, value: Callable[[Entry], float | None], of: str) -> list[Cell]:
         """To the places of this panel's own 'cv' or 'test' errors."""
-        scale = (score.rmse for entry in self.entries if (score := getattr(entry, of)))
-        return cells.scaled_cells(map(value, self.entries), scale)
+        errors = [s.rmse for entry in self.entries if (s := getattr(entry, of)) and s.rmse]
+        places = [numbers.decimals(error, 4) for error in errors] or [0]
+        return cells.fixed_cells(map(value, self.entries), min(max(places), min(places) + 2))
+
+    def off_scale(self, entry: Entry) -> bool:
+        """Whether its prediction error cannot be set against the best model's."""
+        return bool(self.ranking and self.ranking.mixed_scales and entry.cv and not entry.gap)
 
     def marked(self, criterion: str, column: list[Cell]) -> list[Cell]:
         """Marks the best by `criterion`, and any other model with the very same value."""
-        if not self.ranking or len(self.ranking.standings) < 2:
+        if not self.ranking:
             return column
         names = [entry.fit and entry.fit.name for entry in self.entries]
         winner = self.ranking.best.get(criterion)
         best = column[names.index(winner)].value if winner and winner in names else None
+        if len({cell.value for name, cell in zip(names, column, strict=True) if name} - {None}) < 2:
+            return column
         return [
             replace(cell, style="best")
             if name and best is not None and cell.value == best
@@ -60,10 +68,11 @@ def scoreboard_blocks(context: Context) -> list[Block]:
     panels = _panels(context)
     if not panels:
         return []
+    contested = [ranking for ranking in context.analysis.rankings if len(ranking.standings) > 1]
     return [
         *comparison_paragraphs(context),
         *cells.present(_scoreboard(context, panels), _evidence(context, panels)),
-        *cells.present(*(validation_figure(context, r) for r in context.analysis.rankings)),
+        *cells.present(*(validation_figure(context, ranking) for ranking in contested)),
     ]
 
 
@@ -114,6 +123,8 @@ def _scoreboard(context: Context, panels: Sequence[Panel]) -> Table:
             say("scoreboard.note.refit") if any(f.kind == "post_lasso" for f in models) else "",
         ),
         say("scoreboard.note.jacobian") * any(r.jacobian for r in context.analysis.rankings),
+        say("scoreboard.note.other_scale") * any(p.off_scale(e) for p in panels for e in p.entries),
+        say("scoreboard.note.absorbed") * any(fit.absorbed and fit.cv for fit in models),
         say("common.note.uncentred") * any(not f.centred and f.r2 is not None for f in models),
         say("common.note.pseudo_r2") * any(fit.pseudo_r2 is not None for fit in models),
         say("scoreboard.note.probability") * any(f.kind in ("logit", "probit") for f in models),
@@ -154,6 +165,10 @@ def _error_columns(context: Context, panel: Panel) -> list[Column]:
     say = context.say
     group = say("common.heading.out_of_sample")
     rmse = panel.marked("cv", panel.scaled(lambda e: e.cv.rmse if e.cv else None, "cv"))
+    rmse = [
+        replace(cell, mark=OFF_SCALE * panel.off_scale(entry))
+        for entry, cell in zip(panel.entries, rmse, strict=True)
+    ]
     holdout = panel.marked("test", panel.scaled(lambda e: e.test.rmse if e.test else None, "test"))
     return [
         Column(say("scoreboard.heading.cv"), rmse, group),
@@ -175,15 +190,15 @@ def _rivals(panel: Panel) -> list[Standing | None]:
 def _evidence(context: Context, panels: Sequence[Panel]) -> Table | None:
     """How sure the ranking is."""
     say = context.say
-    ranked = [panel for panel in panels if any(entry.gap for entry in panel.entries)]
+    ranked = [panel for panel in panels if any(e.gap and e.gap.rmse for e in panel.entries)]
     if not ranked:
         return None
     parts = [_evidence_columns(context, panel) for panel in ranked]
     table = _stack("table-evidence", say("scoreboard.evidence"), ranked, parts, len(panels) > 1)
+    totals = (sum(s.akaike_weight or 0 for s in _rivals(panel) if s) for panel in ranked)
     note = say.sentences(
         say("scoreboard.note.gap", level=LEVEL),
-        say("scoreboard.note.other_scale")
-        * any(e.cv and not e.gap for p in ranked for e in p.entries),
+        say("scoreboard.note.same_model") * any(total > 1.0001 for total in totals),
     )
     return replace(table, notes=(note,), sortable=True)
 
@@ -203,13 +218,21 @@ def _evidence_columns(context: Context, panel: Panel) -> list[Column]:
     return [
         Column(say("common.heading.model"), [entry.name for entry in entries], align="l"),
         _weights(context, panel),
-        Column(r2, cells.r2_cells(e.cv.r2 if e.cv else None for e in entries), validation),
+        Column(
+            r2, cells.r2_cells(e.cv.r2 if e.cv and e.gap else None for e in entries), validation
+        ),
         Column(say("scoreboard.heading.gap"), gaps, validation),
         Column(say("scoreboard.heading.gap_se"), errors, validation),
         cells.text_column(
-            say("common.heading.verdict"), (_verdict(context, e.gap) for e in entries), validation
+            say("common.heading.verdict"), (_verdict(context, e) for e in entries), validation
         ),
-        Column(r2, cells.r2_cells(e.test.r2 if e.test else None for e in entries), holdout),
+        Column(
+            r2,
+            cells.r2_cells(
+                e.test.r2 if e.test and not panel.off_scale(e) else None for e in entries
+            ),
+            holdout,
+        ),
     ]
 
 
@@ -219,11 +242,11 @@ def _weight(weight: float | None) -> Cell:
     return Cell(">0.999" if weight > 0.999 else numbers.p_value(weight), weight)
 
 
-def _verdict(context: Context, gap: Gap | None) -> str:
-    if gap is None:
+def _verdict(context: Context, entry: Entry) -> str:
+    if entry.gap is None:
         return ""
-    verdict = "tied" if gap.tied else "worse" if gap.rmse > 0 else "better"
-    return context.say(f"scoreboard.verdict.{verdict if gap.rmse else 'best'}")
+    verdict = "unbeaten" if entry.fit is None else "tied" if entry.gap.rmse else "best"
+    return context.say(f"scoreboard.verdict.{verdict if entry.gap.tied else 'worse'}")
 
 
 def _stack(

@@ -49,6 +49,7 @@ class TermIndex:
 
 
 def _aliases(term: Term) -> list[str]:
+    """From its narrowest name to its widest."""
     columns = {column for part in term.parts for column in part.columns}
     return [term.name, term.group, *(columns if len(columns) == 1 else ())]
 
@@ -121,7 +122,7 @@ def choose_terms(context: Context, fits: Sequence[Fit]) -> TermChoice:
     used = {c.term for fit in fits for c in fit.coefficients if c.status != "zero"}
     shown = [name for name in names if name in wanted and name not in replaced]
     idle = set(shown) - used - set(context.analysis.focus_terms) - set(asked)
-    if len(idle) <= MOST_UNSELECTED:
+    if len(idle) <= MOST_UNSELECTED and any(fit.kind != "post_lasso" for fit in fits):
         idle = set()
     return TermChoice(
         shown=[name for name in shown if name not in idle],
@@ -132,11 +133,13 @@ def choose_terms(context: Context, fits: Sequence[Fit]) -> TermChoice:
 
 
 def _in_order(context: Context, fits: Sequence[Fit], asked: Sequence[str]) -> dict[str, None]:
-    """Those asked for, the focus, the rest with each formula term together, then the intercept."""
+    """Those asked for, the focus, the rest with each variable's terms together, then the intercept."""
     groups: dict[str, dict[str, None]] = {}
     for fit in fits:
         for coefficient in fit.coefficients:
-            groups.setdefault(context.term(coefficient.term).group, {})[coefficient.term] = None
+            groups.setdefault(_aliases(context.term(coefficient.term))[-1], {})[
+                coefficient.term
+            ] = None
     names = dict.fromkeys(name for members in groups.values() for name in members)
     rank = {name: i for i, name in enumerate(asked)}
     focus = set(context.analysis.focus_terms)

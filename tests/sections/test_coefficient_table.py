@@ -58,7 +58,7 @@ def test_estimated_zero_omitted_and_absent_all_differ():
 
 
 def test_a_perfect_fit_says_why_it_has_no_errors():
-    assert "No standard errors for G: the fit is perfect" in notes(coefficients("apart"))
+    assert "No standard errors for “G”: the fit is perfect" in notes(coefficients("apart"))
 
 
 def test_levels_are_set_in_under_their_reference():
@@ -160,5 +160,5 @@ def test_candidates_that_are_never_selected_are_counted_not_listed():
     document = report_on(content, frame)
     shown = table(document, "table-coefficients")
     assert row_names(shown)[:2] == ["x0", "Intercept"]
-    assert "The 199 candidates" in notes(shown)
+    assert "Not shown: 199 candidates" in notes(shown)
     assert "too many candidates" in notes(table(document, "table-rules-1"))

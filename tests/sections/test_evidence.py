@@ -33,13 +33,13 @@ def test_a_step_that_adds_noise_is_within_chance():
     gains = table(document, "table-gains")
     assert line(gains, "B → C")["R²"].value == pytest.approx(larger.rsquared - smaller.rsquared)
     assert line(gains, "A → B")["Verdict"].text == "beyond chance"
-    assert "The gain is within chance for B → C." in prose(document, "nested")
+    assert "The gain is within chance for “B → C”." in prose(document, "nested")
 
 
 def test_the_rules_table_opens_with_full_ols():
     rules = table(report("ladder"), "table-rules-1")
     assert row_names(rules) == ["Full OLS", "AIC", "BIC", "Cross-validation", "One standard error"]
-    full = ols("y ~ x + z + g + u + v + m", panel().dropna().assign(m=0.0))
+    full = ols("y ~ x + z + g + u + v", panel().dropna())  # m repeats u
     _, penalty, size, r2, *_ = rows(rules)[0]
     assert (penalty.text, size.text, r2.text) == ("0", "6", f"{full.rsquared:.3f}")
 
@@ -52,7 +52,7 @@ def test_an_empty_lasso_says_so_and_has_no_table_of_refits():
 
 def test_terms_that_every_fold_selects_are_named_once():
     document = report("ladder")
-    assert "Selected in every training fold, however λ is set: x, z" in prose(document, "lasso")
+    assert "Selected in every fold by every rule: x, z" in prose(document, "lasso")
     assert "x" not in row_names(table(document, "table-stability-1"))
 
 
@@ -72,7 +72,7 @@ def test_first_stages_and_instrument_tests():
     assert rows(stages)[-2][1].value == pytest.approx(first.f_test("u = v = 0").fvalue)
     tests = table(document, "table-instrument-tests")
     assert [row[1].text for row in rows(tests)] == ["Wu–Hausman", "Hansen’s J", "Wu–Hausman"]
-    assert "exact identification: C" in notes(tests)
+    assert "exact identification: “C”" in notes(tests)
 
 
 def test_marginal_effects_name_their_change_and_unit():
@@ -87,14 +87,14 @@ def test_a_focus_effect_on_a_log_outcome_is_in_percent_and_is_tried_with_other_e
     document = report_on({"focus": ["x"], "model": [model("A", "log(y) ~ x + z")]})
     fit = smf.ols("np.log(y) ~ x + z", panel()).fit()
     effects = table(document, "table-effects")
-    assert effects.body[0].title == "Percent change in y for x: +1"
+    assert effects.body[0].title == "Percent change in y for one more unit of x"
     assert line(effects, "A")["Estimate"].value == pytest.approx(100 * np.expm1(fit.params["x"]))
     others = table(document, "table-other-errors")
     assert line(others, "Classical")["SE"].value == pytest.approx(fit.bse["x"])
     assert [row[0].text for row in rows(others) if row[0].mark] == [
         "Heteroskedasticity-robust (HC1)"
     ]
-    assert "same verdict" in prose(document, "coefficients")
+    assert "does not depend on the kind" in prose(document, "coefficients")
 
 
 def test_a_sweep_counts_the_steps_where_adjusted_r2_rises():

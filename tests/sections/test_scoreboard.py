@@ -1,6 +1,18 @@
 import pytest
 import statsmodels.formula.api as smf
-from support.sections import LADDER, headings, line, notes, panel, prose, report, rows, table
+from support.sections import (
+    LADDER,
+    headings,
+    line,
+    model,
+    notes,
+    panel,
+    prose,
+    report,
+    report_on,
+    rows,
+    table,
+)
 
 
 def test_the_figures_are_those_of_statsmodels_and_the_best_is_marked():
@@ -44,15 +56,28 @@ def test_models_that_cannot_be_compared_are_set_apart_with_the_reason():
     board, text = table(document, "table-scoreboard"), prose(document, "scoreboard")
     titles = [group.title for group in board.body if group.title]
     assert len(titles) == len(set(titles)) == 6
-    assert "C is not ranked against A: they are fitted to different rows." in text
-    assert "E is not ranked against A: the weights differ." in text
+    assert "“C” is not ranked against “A”: they are fitted to different rows." in text
+    assert "“E” is not ranked against “A”: the weights differ." in text
     assert (line(board, "D")["R²"].mark, line(board, "A")["R²"].mark) == ("‡", "")
     assert line(board, "D")["ΔAIC"].text == ""
     assert "Jacobian" in notes(board)
+    assert {line(board, name)["CV RMSE"].mark for name in "AB"} == {"", "§"}
+
+
+def test_a_benchmark_with_the_smaller_error_is_not_called_a_tie():
+    document = report_on({"model": [model("A", "y ~ 0 + x")]})
+    benchmark = line(table(document, "table-evidence"), "Benchmark: mean")
+    assert benchmark["RMSE above best model"].value < 0
+    assert benchmark["Verdict"].text == "not beaten"
+
+
+def test_nothing_is_marked_best_among_equals():
+    board = table(report("empty"), "table-scoreboard")
+    assert all(cell.style != "best" for row in rows(board) for cell in row)
 
 
 def test_instrumented_models_are_not_ranked():
-    assert "B and C are not ranked" in prose(report("instruments"), "scoreboard")
+    assert "“B” and “C” are not ranked" in prose(report("instruments"), "scoreboard")
 
 
 def test_a_pseudo_r2_has_its_own_column():
