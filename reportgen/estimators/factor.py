@@ -66,7 +66,7 @@ class Factor:
         length = _ROWS_PER_UPDATE * min(len(self.counts), 10)
         for rows, values in design.blocks(self.columns, len(block_of_row), length):
             blocks = block_of_row[rows]
-            for block in np.flatnonzero(np.bincount(blocks)):
+            for block in np.flatnonzero(np.bincount(blocks)).tolist():
                 chosen = values.take(np.flatnonzero(blocks == block), axis=1)
                 if block in triangles:
                     triangles[block] = _updated(triangles[block], chosen.T)

@@ -1,0 +1,95 @@
+"""Expected values are statsmodels' t_test of the linear combination, or its get_margeff."""
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+from pytest import approx
+from support.engine import ols, simulated
+
+from reportgen import InputError
+
+FRAME = simulated(0, rows=300).assign(g=list("abc") * 100, t=np.arange(300))
+FRAME = FRAME.assign(pay=np.exp(FRAME.y), size=np.exp(FRAME.x0), d=(FRAME.x2 > 0) * 1.0)
+FRAME = FRAME.assign(yes=(FRAME.y > 1) * 1.0, count=FRAME.pay.round())
+
+
+def combination(formula, weights, frame=FRAME):
+    test = smf.ols(formula, frame).fit(cov_type="HC1", use_t=True).t_test(np.array(weights))
+    return np.r_[test.effect, test.conf_int()[0]]
+
+
+def effect(formula, focus, **top):
+    (found,) = ols(FRAME, formula, {"focus": focus, **top}).effects
+    return found, [found.estimate, found.ci_low, found.ci_high]
+
+
+@pytest.mark.parametrize("square", ["x0^2", "sq"])
+def test_squares_and_interactions_are_averaged_over_the_rows(square):
+    found, values = effect(f"y ~ x0 + {square} + x1 + x0:x1", "x0", variables={"sq": "x0^2"})
+    weights = [0, 1, 2 * FRAME.x0.mean(), 0, FRAME.x1.mean()]
+    assert values == approx(list(combination("y ~ x0 + I(x0**2) + x1 + x0:x1", weights)))
+    assert (found.change, found.response, found.averaged) == ("unit", "units", True)
+
+
+def test_a_dummy_in_a_log_model_is_an_exact_percentage():
+    found, values = effect("log(pay) ~ d + x0", "d")
+    assert values == approx(list(100 * np.expm1(combination("y ~ d + x0", [0, 1, 0]))))
+    assert (found.change, found.response, found.averaged) == ("binary", "percent", False)
+
+
+@pytest.mark.parametrize("focus", ["size", "log(size)", None])
+def test_logs_on_both_sides_give_the_effect_of_one_percent(focus):
+    found, values = effect("log(pay) ~ log(size)", focus)
+    assert values == approx(list(100 * (1.01 ** combination("y ~ x0", [0, 1]) - 1)))
+    assert (found.variable, found.change) == ("size", "percent")
+
+
+def test_lags_are_summed():
+    found, values = effect("y ~ lag(x0, 0:1)", "x0", data={"time": "t"}, se="HC1")
+    frame = FRAME.assign(before=FRAME.x0.shift())
+    assert values == approx(list(combination("y ~ x0 + before", [0, 1, 1], frame)))
+    assert found.summed_lags
+
+
+def test_a_threshold_has_no_slope_and_is_reported_as_itself():
+    found, values = effect("y ~ I(x2 > 0)", "x2")
+    assert values == approx(list(combination("y ~ d", [0, 1])))
+    assert (found.variable, found.change) == ("I(x2 > 0)", "binary")
+
+
+def test_levels_are_measured_against_the_reference_through_interactions():
+    b, _ = ols(FRAME, "y ~ g * x0", {"focus": "g"}).effects
+    assert b.estimate == approx(combination("y ~ g * x0", [0, 1, 0, 0, FRAME.x0.mean(), 0])[0])
+    assert (b.level, b.reference) == ("b", "a")
+
+
+@pytest.mark.parametrize(("kind", "outcome"), [("logit", "yes"), ("poisson", "count")])
+def test_average_marginal_effects(kind, outcome):
+    formula = f"{outcome} ~ x0 + x1 + d"
+    fit = ols(FRAME, formula, kind=kind, se="classical")
+    expected = getattr(smf, kind)(formula, FRAME).fit(disp=0)
+    margins, scale = expected.get_margeff(dummy=True), 100 if kind == "logit" else 1
+    assert [e.estimate for e in fit.marginal_effects] == approx(list(scale * margins.margeff))
+    assert [e.std_error for e in fit.marginal_effects] == approx(list(scale * margins.margeff_se))
+    assert (fit.pseudo_r2, fit.aic, fit.bic) == approx(
+        (expected.prsquared, expected.aic, expected.bic)
+    )
+
+
+@pytest.mark.parametrize("kind", ["logit", "probit", "poisson"])
+@pytest.mark.parametrize("rows", [3, 40])
+def test_separation_names_the_term(kind, rows):
+    frame = FRAME.assign(never=((FRAME.yes == 0).cumsum() <= rows) * (1 - FRAME.yes))
+    with pytest.raises(InputError, match="separation: never predicts yes"):
+        ols(frame, "yes ~ x0 + never", kind=kind)
+
+
+@pytest.mark.parametrize("kind", ["logit", "probit"])
+def test_complete_separation_is_refused(kind):
+    with pytest.raises(InputError, match="separation"):
+        ols(FRAME, "d ~ x0 + x2", kind=kind)
+
+
+def test_a_logit_needs_a_binary_outcome():
+    with pytest.raises(InputError, match="logit needs an outcome of 0 or 1"):
+        ols(FRAME, "count ~ x0", kind="logit")
