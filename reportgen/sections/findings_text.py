@@ -7,10 +7,8 @@ from typing import Any
 
 from reportgen import numbers
 from reportgen.sections.context import Context
-from reportgen.sections.findings_effects import effect_text, quoted_model
+from reportgen.sections.findings_effects import MOST_NAMES, effect_text, quoted_model, quoted_models
 from reportgen.summary import Finding
-
-MOST_NAMES = 3
 
 
 @dataclass(frozen=True)
@@ -26,10 +24,8 @@ class Wording:
     def __call__(self, key: str, /, **more: Any) -> str:
         return self.context.say(f"findings.{self.finding.code}.{key}", **self._fields | more)
 
-    def models(self, names: list[str]) -> list[str]:
-        """Cut short, as the one item of a list."""
-        quoted = [quoted_model(name, self.context) for name in names]
-        return [self.context.say.listed(quoted, MOST_NAMES)]
+    def models(self, names: list[str]) -> str:
+        return quoted_models(names, self.context)
 
     def also(self) -> str:
         others = [name for name in self["models"] or () if name != self["model"]]
@@ -47,6 +43,7 @@ class Wording:
             "models": self.models,
             "tied": self.models,
             "benchmark": self._benchmark,
+            "places": lambda places: list(map(self._place, places)),
             **dict.fromkeys(("variables", "terms", "kept"), context.group_labels),
             **dict.fromkeys(("rmse", "best_rmse", "benchmark_rmse"), self._rmse),
             **dict.fromkeys(
@@ -57,6 +54,10 @@ class Wording:
             key: readable[key](value) if key in readable and value is not None else value
             for key, value in self.finding.values.items()
         }
+
+    def _place(self, place: str) -> str:
+        kind, _, number = place.partition(" ")
+        return self.context.say(f"findings.place.{kind}", n=number)
 
     def _benchmark(self, kind: str) -> str:
         absorbed = kind == "mean" and self.context.fits[self["model"]].absorbed
@@ -89,11 +90,15 @@ def _of_variables(say: Wording) -> list[str]:
 
 
 def _preferred(say: Wording) -> list[str]:
+    reason = say["reason"]
+    if reason == "bic":
+        return [say(reason)]
     return [
-        say(say["reason"]),
-        say("tied") if say["tied"] and say["reason"] == "best_validation" else "",
-        say("benchmark") if say["benchmark"] and say["reason"] != "bic" else "",
-        say("mixed_scales") if say["mixed_scales"] and say["reason"] != "bic" else "",
+        say(reason),
+        say("tied") if say["tied"] and reason == "best_validation" else "",
+        say("benchmark") if say["benchmark"] else "",
+        say("holdout") if say["holdout_rmse"] is not None else "",
+        say("mixed_scales") if say["mixed_scales"] and reason != "aic" else "",
     ]
 
 
@@ -105,16 +110,13 @@ def _no_better(say: Wording) -> list[str]:
 def _disagreement(say: Wording) -> list[str]:
     criteria: dict[str, list[str]] = {}
     for criterion, model in say["winners"].items():
-        criteria.setdefault(model, []).append(say(criterion))
-    choices = (
-        say("choice", model=quoted_model(model, say.context), criteria=names)
-        for model, names in criteria.items()
-    )
+        criteria.setdefault(quoted_model(model, say.context), []).append(say(criterion))
+    choices = (say("choice", model=model, criteria=names) for model, names in criteria.items())
     return [say("text", choices=say("separator").join(choices))]
 
 
 def _not_ranked(say: Wording) -> list[str]:
-    return [say(say["reason"], **({} if say["against"] else {"against": say("others")}))]
+    return [say(say["reason"])]
 
 
 def _within_chance(say: Wording) -> list[str]:
@@ -160,7 +162,7 @@ def _row_loss(say: Wording) -> list[str]:
         ),
         say.also(),
         say(f"remedy.{cause}"),
-        say("own") if say["shared"] and say.context.spec.sample == "common" else "",
+        say("own") if say["avoidable"] and say.context.spec.sample == "common" else "",
     ]
 
 

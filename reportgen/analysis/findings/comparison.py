@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from reportgen.analysis.findings.subjects import Evidence
+from reportgen.analysis.findings.subjects import Evidence, identity
 from reportgen.summary import Analysis, Finding, Ranking, Sweep
 
 
 def comparison_findings(analysis: Analysis) -> Iterator[Finding]:
     for ranking in analysis.rankings:
         yield from _verdict(analysis, ranking)
-        yield from _disagreement(ranking)
+        yield from _disagreement(analysis, ranking)
     yield from _not_ranked(analysis)
     yield from _within_chance(analysis)
     for sweep in analysis.sweeps:
@@ -19,24 +19,28 @@ def comparison_findings(analysis: Analysis) -> Iterator[Finding]:
 def _verdict(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:
     models = [standing.model for standing in ranking.standings]
     best = ranking.best.get("cv", models[0])
+    validated = [standing.model for standing in ranking.standings if standing.gap]
     benchmark = _benchmark(ranking)
     if ranking.reason == "no_better" or ranking.beats_benchmark is False:
-        values = {"model": best, "models": models, "rmse": _rmse(analysis, best)}
+        values = {"model": best, "models": validated, "rmse": _rmse(analysis, best)}
         yield Finding("no_better_than_benchmark", "info", values | benchmark)
     elif ranking.reason == "only_model":
         if ranking.beats_benchmark:
             values = {"model": best, "rmse": _rmse(analysis, best)}
             yield Finding("beats_benchmark", "info", values | benchmark)
     elif ranking.preferred:
-        tied = [s.model for s in ranking.standings if s.gap and s.gap.tied]
+        tied = [analysis.model(s.model) for s in ranking.standings if s.gap and s.gap.tied]
+        own = identity(analysis.model(ranking.preferred))
         values = {
             "model": ranking.preferred,
-            "reason": ranking.reason,
-            "compared": len(models),
+            # Alone on its scale, it won no validation: AIC chose that scale.
+            "reason": "aic" if len(validated) == 1 and ranking.mixed_scales else ranking.reason,
+            "compared": len(validated if len(validated) > 1 else models),
             "rmse": _rmse(analysis, ranking.preferred),
+            "holdout_rmse": _holdout_rmse(analysis, ranking.preferred),
             "best": best,
             "best_rmse": _rmse(analysis, best),
-            "tied": [name for name in tied if name != ranking.preferred],
+            "tied": [fit.name for fit in tied if identity(fit) != own],
             "mixed_scales": ranking.mixed_scales,
         }
         yield Finding("preferred_model", "info", values | benchmark)
@@ -47,6 +51,11 @@ def _rmse(analysis: Analysis, model: str) -> float | None:
     return score.rmse if score else None
 
 
+def _holdout_rmse(analysis: Analysis, model: str) -> float | None:
+    score = analysis.model(model).test
+    return score.rmse if score else None
+
+
 def _benchmark(ranking: Ranking) -> Evidence:
     """The one that is hardest to beat."""
     scored = [(b.cv.rmse, b.kind) for b in ranking.benchmarks if b.cv]
@@ -54,21 +63,21 @@ def _benchmark(ranking: Ranking) -> Evidence:
     return {"benchmark": kind, "benchmark_rmse": rmse}
 
 
-def _disagreement(ranking: Ranking) -> Iterator[Finding]:
-    if len(set(ranking.best.values())) > 1:
-        values = {"model": ranking.standings[0].model, "winners": dict(ranking.best)}
+def _disagreement(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:
+    # Across scales, only the corrected likelihood sees every model.
+    criteria = ("aic", "bic") if ranking.mixed_scales else ("adj_r2", "aic", "bic", "cv", "test")
+    winners = {name: ranking.best[name] for name in criteria if name in ranking.best}
+    if len({identity(analysis.model(name)) for name in winners.values()}) > 1:
+        values = {"model": ranking.standings[0].model, "winners": winners}
         yield Finding("criteria_disagree", "info", values)
 
 
 def _not_ranked(analysis: Analysis) -> Iterator[Finding]:
-    for reason in dict.fromkeys(entry.reason for entry in analysis.not_ranked):
-        entries = [entry for entry in analysis.not_ranked if entry.reason == reason]
-        values = {
-            "model": entries[0].model,
-            "models": list(dict.fromkeys(entry.model for entry in entries)),
-            "against": entries[0].against,
-            "reason": reason,
-        }
+    apart: dict[tuple[str, str | None], list[str]] = {}
+    for entry in analysis.not_ranked:
+        apart.setdefault((entry.reason, entry.against), []).append(entry.model)
+    for (reason, against), models in apart.items():
+        values = {"model": models[0], "models": models, "against": against, "reason": reason}
         yield Finding("not_ranked", "info", values)
 
 
@@ -93,7 +102,7 @@ def _sweep(sweep: Sweep) -> Iterator[Finding]:
     if len(row) < 2:
         return
     base, last = row[0], row[-1]
-    if base.adj_r2 is None or last.adj_r2 is None or last.r2_band is None:
+    if base.r2 == 1 or base.adj_r2 is None or last.adj_r2 is None or last.r2_band is None:
         return
     values = {
         "model": sweep.name,

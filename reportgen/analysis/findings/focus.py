@@ -6,7 +6,9 @@ from reportgen.analysis.findings.subjects import (
     Evidence,
     effects_of,
     fullest,
+    involves,
     outcome_of,
+    parameters,
     with_inference,
 )
 from reportgen.results import Effect, Fit
@@ -22,18 +24,23 @@ def focus_findings(analysis: Analysis) -> Iterator[Finding]:
                 families.setdefault((code, variable, outcome_of(fit)), []).append(fit)
     for (code, variable, outcome), fits in families.items():
         quoted = fullest(fits)
+        rest = [fit for fit in fits if fit is not quoted]
         effects = effects_of(quoted, variable)
         values = {
             "model": quoted.name,
             "variable": variable,
             "outcome": outcome,
             "effects": [_plain(effect) for effect in effects],
-            "range": _range(fits, effects[0]) if len(effects) == 1 else None,
+            "others": _others(rest, effects[0]) if len(effects) == 1 else [],
+            "fullest": bool(rest) and parameters(fullest(rest)) < parameters(quoted),
         }
         yield Finding(code, "info", values | _method(code, quoted))
 
 
 def _code(analysis: Analysis, fit: Fit, variable: str) -> str | None:
+    omitted = [analysis.terms.get(c.term) for c in fit.coefficients if c.status == "omitted"]
+    if any(t and len(t.parts) == 1 and involves(analysis, t.name, variable) for t in omitted):
+        return None  # What is left of the variable does not identify its effect.
     if fit.treatment:
         # Double selection gives a valid interval for the treatment alone.
         treated = involves(analysis, fit.treatment.treatment, variable)
@@ -42,18 +49,6 @@ def _code(analysis: Analysis, fit: Fit, variable: str) -> str | None:
     if any(involves(analysis, stage.endogenous, variable) for stage in stages):
         return "instrumented_effect"
     return "focus_effect"
-
-
-def involves(analysis: Analysis, name: str, variable: str) -> bool:
-    """Whether the design column `name` is built from `variable`, a column or a term."""
-    term = analysis.terms.get(name)
-    return name == variable or (
-        term is not None
-        and (
-            term.group == variable
-            or any(variable == part.text or variable in part.columns for part in term.parts)
-        )
-    )
 
 
 def _plain(effect: Effect) -> Evidence:
@@ -70,25 +65,16 @@ def _plain(effect: Effect) -> Evidence:
     }
 
 
-def _range(fits: list[Fit], quoted: Effect) -> Evidence | None:
-    """The lowest and highest estimate among the models that measure it in the same units."""
-    alike = [
+def _others(fits: list[Fit], quoted: Effect) -> list[Evidence]:
+    """The estimates of the models that measure it in the same units, from low to high."""
+    alike = sorted(
         (effect.estimate, fit.name)
         for fit in fits
         for effect in effects_of(fit, quoted.variable)
         if (effect.change, effect.response, effect.level, effect.reference)
         == (quoted.change, quoted.response, quoted.level, quoted.reference)
-    ]
-    if len(alike) < 2:
-        return None
-    (low, low_model), (high, high_model) = min(alike), max(alike)
-    return {
-        "count": len(alike),
-        "low": low,
-        "low_model": low_model,
-        "high": high,
-        "high_model": high_model,
-    }
+    )
+    return [{"model": name, "estimate": estimate} for estimate, name in alike]
 
 
 def _method(code: str, fit: Fit) -> Evidence:

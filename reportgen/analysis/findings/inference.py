@@ -3,26 +3,22 @@
 from collections.abc import Iterator
 from functools import partial
 
-from reportgen.analysis.findings.subjects import Evidence, leading_models, warn, with_inference
-from reportgen.results import Coefficient, Fit, HypothesisTest
+from reportgen.analysis.findings.subjects import (
+    Evidence,
+    leading_models,
+    rejects,
+    warn,
+    with_inference,
+)
+from reportgen.results import Coefficient, Fit
 from reportgen.summary import LEVEL, Analysis, Finding
 
-DIAGNOSTIC_LEVEL = 0.01
-"""Stricter than LEVEL, because every model faces several tests."""
 FEW_CLUSTERS = 30
 SMALL_SAMPLE = 100
 SKEWNESS = 1
 KURTOSIS = 3
 HETEROSKEDASTICITY = 0.01
-AUTOCORRELATION = 0.1
 WIDER_INTERVAL = 1.1
-
-
-def rejects(test: HypothesisTest | None, size: float = 0.0) -> bool:
-    """The departure is both too large for chance and large enough to matter."""
-    if test is None or test.p_value is None:
-        return False
-    return test.p_value < DIAGNOSTIC_LEVEL and abs(test.size or 0.0) >= size
 
 
 def inference_findings(analysis: Analysis) -> Iterator[Finding]:
@@ -33,7 +29,6 @@ def inference_findings(analysis: Analysis) -> Iterator[Finding]:
     yield from warn("variance_repaired", fits, _repaired)
     yield from warn("leverage_one", fits, _leverage_one)
     yield from warn("heteroskedasticity", fits, _heteroskedasticity)
-    yield from warn("serial_correlation", fits, partial(_serial_correlation, analysis))
     yield from warn("non_normal", leading_models(analysis), _non_normal)
     yield from warn("fragile_significance", leading_models(analysis), _fragile)
 
@@ -65,21 +60,6 @@ def _heteroskedasticity(fit: Fit) -> Evidence | None:
     if test and fit.errors and fit.errors.kind == "classical" and rejects(test, HETEROSKEDASTICITY):
         return {"p": test.p_value}
     return None
-
-
-def _serial_correlation(analysis: Analysis, fit: Fit) -> Evidence | None:
-    test = fit.diagnostics and fit.diagnostics.serial_correlation
-    if not (test and test.size and fit.errors and rejects(test, AUTOCORRELATION)):
-        return None
-    sample = analysis.samples[fit.sample]
-    by_period = (
-        sample.folds and sample.folds.scheme in ("rolling", "blocked") and sample.folds.column
-    )
-    if fit.errors.lags or any(name != by_period for name in fit.errors.cluster):
-        return None
-    if fit.absorbed and test.size < 0:
-        return None  # Removing a unit's mean gives its residuals a correlation of −1/(T − 1).
-    return {"p": test.p_value, "autocorrelation": test.size, "panel": bool(sample.units)}
 
 
 def _non_normal(fit: Fit) -> Evidence | None:

@@ -6,6 +6,7 @@ from reportgen.analysis.findings.inference import inference_findings
 from reportgen.analysis.findings.sample import sample_findings
 from reportgen.analysis.findings.selection import selection_findings
 from reportgen.analysis.findings.specification import specification_findings
+from reportgen.analysis.findings.time_series import time_series_findings
 from reportgen.summary import Analysis, Finding
 
 RULES = (
@@ -15,6 +16,7 @@ RULES = (
     sample_findings,
     inference_findings,
     specification_findings,
+    time_series_findings,
 )
 # These void the answers, so they come before them.
 FATAL = ("perfect_fit", "no_residual_df", "spurious_regression")
@@ -53,7 +55,7 @@ REMARKS = (
     "sigma2_from_cv",
 )
 CODES = (*FATAL, *ANSWERS, *PROBLEMS, *REMARKS)
-LEADING_ANSWERS = 2
+LEADING_ANSWERS = 3
 """Of each code. The rest follow the problems, which many answers would push off the page."""
 
 

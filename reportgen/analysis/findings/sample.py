@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from reportgen.analysis.findings.subjects import Evidence
+from reportgen.analysis.findings.subjects import Evidence, involves
 from reportgen.summary import Analysis, Finding, Sample
 
 # Lags and singletons cost rows by design, so it takes more of them to matter.
@@ -43,12 +43,23 @@ def _row_loss(analysis: Analysis) -> Iterator[Finding]:
             "cause": main.cause,
             "variable": main.variable,
             "cause_rows": main.rows,
-            "shared": len(sample.models) > 1,
+            "avoidable": _spares_a_model(analysis, sample, main.variable or ""),
         }
         if len(analysis.samples) > 1:
             models = [name for affected, _ in losses for name in affected.models]
             values |= {"model": sample.models[0], "models": models}
         yield Finding("row_loss", "warning", values)
+
+
+def _spares_a_model(analysis: Analysis, sample: Sample, variable: str) -> bool:
+    """Some models of the sample use the variable, and others lose rows only by sharing it."""
+    uses = {
+        variable in (fit.outcome.text, *fit.outcome.columns)
+        or any(involves(analysis, c.term, variable) for c in fit.coefficients)
+        for fit in analysis.models
+        if fit.source in sample.models
+    }
+    return len(uses) > 1
 
 
 def _unseen_levels(analysis: Analysis) -> Iterator[Finding]:

@@ -18,15 +18,20 @@ def selection_findings(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _selection(analysis: Analysis, path: LassoPath, fits: list[Fit]) -> Finding:
-    preferred = {ranking.preferred for ranking in analysis.rankings}
-    quoted = max(fits, key=lambda fit: (fit.name in preferred, fit.rule == "cv"))
+    # Quote the preferred λ, which may be a refit's, or else the one that predicts best.
+    winners = [analysis.model(r.preferred) for r in analysis.rankings if r.preferred]
+    preferred = {(fit.source, fit.lambda_) for fit in winners}
+    quoted = min(
+        fits,
+        key=lambda fit: ((fit.source, fit.lambda_) not in preferred, fit.cv.rmse if fit.cv else 0),
+    )
     selected = _selected(path, quoted)
     counts = [len(_selected(path, fit)) for fit in fits]
     values = {
         "model": quoted.name,
         "source": path.name,
         "selected": selected,
-        "candidates": path.candidates - len(path.kept),
+        "candidates": path.candidates,
         "kept": list(path.kept),
         "fewest": min(counts),
         "most": max(counts),

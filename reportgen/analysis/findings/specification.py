@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-from reportgen.analysis.findings.focus import involves
-from reportgen.analysis.findings.inference import rejects
-from reportgen.analysis.findings.subjects import Evidence, leading_models, warn, with_inference
+from reportgen.analysis.findings.subjects import (
+    Evidence,
+    involves,
+    leading_models,
+    rejects,
+    warn,
+    with_inference,
+)
+from reportgen.analysis.findings.time_series import spurious
 from reportgen.results import Fit
 from reportgen.summary import LEVEL, Analysis, Finding
 
@@ -13,20 +19,17 @@ CURVATURE = 0.01
 HIGH_VIF = 10
 HIGH_COOKS_DISTANCE = 1
 WEAK_FIRST_STAGE = 10
-PERSISTENT_RESIDUALS = 0.5
 
 
 def specification_findings(analysis: Analysis) -> Iterator[Finding]:
     fits, leading = with_inference(analysis), leading_models(analysis)
-    spurious = list(warn("spurious_regression", fits, _spurious))
-    yield from spurious
     yield from warn("weak_instruments", fits, _weak_instruments)
     yield from warn("overidentification", fits, _overidentification)
     yield from warn("omitted_terms", analysis.models, _omitted)
     yield from warn("collinearity", leading, partial(_collinearity, analysis))
     yield from warn("influential_rows", leading, _influential)
     # RESET has no known distribution in a spurious regression, and its remedy would mislead.
-    yield from warn("functional_form", [f for f in leading if not _spurious(f)], _functional_form)
+    yield from warn("functional_form", [f for f in leading if not spurious(f)], _functional_form)
 
 
 def _omitted(fit: Fit) -> Evidence | None:
@@ -86,17 +89,3 @@ def _overidentification(fit: Fit) -> Evidence | None:
     return (
         {"p": test.p_value} if test and test.p_value is not None and test.p_value < LEVEL else None
     )
-
-
-def _spurious(fit: Fit) -> Evidence | None:
-    """Unit roots without cointegration. A lagged outcome cures it, and shows in the residuals."""
-    found = fit.diagnostics
-    if not (found and found.cointegration and found.serial_correlation):
-        return None
-    p_value = found.cointegration.p_value
-    if p_value is None or p_value < LEVEL:
-        return None
-    if (found.serial_correlation.size or 0) < PERSISTENT_RESIDUALS:
-        return None
-    wandering = [name for name, test in found.unit_roots.items() if (test.p_value or 0) >= LEVEL]
-    return {"variables": wandering, "p": p_value}

@@ -1,11 +1,13 @@
-"""Which models a finding is about."""
+"""What the rules share: which models a finding is about, and when a test counts."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from reportgen.results import Effect, Fit
+from reportgen.results import Effect, Fit, HypothesisTest
 from reportgen.summary import Analysis, Finding
 
+DIAGNOSTIC_LEVEL = 0.01
+"""Stricter than LEVEL, because every model faces several tests."""
 Evidence = dict[str, Any]
 """A finding's values: plain JSON that fills its sentence."""
 
@@ -21,8 +23,32 @@ def warn(
         yield Finding(code, "warning", {"model": quoted.name, "models": models, **evidence})
 
 
+def rejects(test: HypothesisTest | None, size: float = 0.0) -> bool:
+    """The departure is both too large for chance and large enough to matter."""
+    if test is None or test.p_value is None:
+        return False
+    return test.p_value < DIAGNOSTIC_LEVEL and abs(test.size or 0.0) >= size
+
+
+def involves(analysis: Analysis, name: str, variable: str) -> bool:
+    """Whether the design column `name` is built from `variable`, a column or a term."""
+    term = analysis.terms.get(name)
+    return name == variable or (
+        term is not None
+        and (
+            term.group == variable
+            or any(variable == part.text or variable in part.columns for part in term.parts)
+        )
+    )
+
+
 def parameters(fit: Fit) -> int:
     return fit.df + (fit.absorbed.df if fit.absorbed else 1)
+
+
+def identity(fit: Fit) -> object:
+    """The same for the rules of a LASSO that chose one λ."""
+    return (fit.source, fit.kind, fit.lambda_) if fit.rule else fit.name
 
 
 def outcome_of(fit: Fit) -> str:

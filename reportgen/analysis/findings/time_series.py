@@ -1,0 +1,46 @@
+"""Problems that arise when rows follow each other in time."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from reportgen.analysis.findings.subjects import Evidence, rejects, warn, with_inference
+from reportgen.results import Fit
+from reportgen.summary import LEVEL, Analysis, Finding
+
+AUTOCORRELATION = 0.1
+PERSISTENT_RESIDUALS = 0.5
+
+
+def time_series_findings(analysis: Analysis) -> Iterator[Finding]:
+    fits = with_inference(analysis)
+    yield from warn("spurious_regression", fits, spurious)
+    # No kind of standard error mends a spurious regression.
+    sound = [fit for fit in fits if not spurious(fit)]
+    yield from warn("serial_correlation", sound, partial(_serial_correlation, analysis))
+
+
+def spurious(fit: Fit) -> Evidence | None:
+    """Unit roots without cointegration. A lagged outcome cures it, and shows in the residuals."""
+    found = fit.diagnostics
+    if not (found and found.cointegration and found.serial_correlation):
+        return None
+    p_value = found.cointegration.p_value
+    if p_value is None or p_value < LEVEL:
+        return None
+    if (found.serial_correlation.size or 0) < PERSISTENT_RESIDUALS:
+        return None
+    wandering = [name for name, test in found.unit_roots.items() if (test.p_value or 0) >= LEVEL]
+    return {"variables": wandering, "p": p_value}
+
+
+def _serial_correlation(analysis: Analysis, fit: Fit) -> Evidence | None:
+    test = fit.diagnostics and fit.diagnostics.serial_correlation
+    if not (test and fit.errors and rejects(test, AUTOCORRELATION)):
+        return None
+    sample = analysis.samples[fit.sample]
+    folds = sample.folds
+    period = folds.column if folds and folds.scheme in ("rolling", "blocked") else None
+    # Clusters allow for it, unless each is one period.
+    if fit.errors.lags or any(name != period for name in fit.errors.cluster):
+        return None
+    return {"p": test.p_value, "autocorrelation": test.size, "panel": (sample.units or 1) > 1}
