@@ -17,7 +17,10 @@ TEXT_WIDTH = 6.5
 INK = "#222222"
 GREY = "#707070"
 FAINT = "#c4c4c4"
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#882255", "#c58500", "#332288", "#3c9dd0")
+COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#882255", "#c58500"),
+    *("#332288", "#3c9dd0", "#c2609a", "#6b6b14"),
+)
 """After Okabe and Ito, and Tol, darkened where a thin line on white needs it."""
 
 
@@ -117,7 +120,7 @@ class Panel:
     x: Axis
     y: Axis
     layers: tuple[Layer, ...]
-    """From the back to the front."""
+    """From the back to the front. With none, the panel's place is left blank."""
     title: str = ""
 
 

@@ -30,11 +30,13 @@ _MOST_VERTICES = 1500
 """Beyond this a shape is rasterised: placing vectors in a PDF page is slow."""
 _SETTINGS: dict[Any, Any] = {
     **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
+    # For an SVG's viewer: the PDF's own copy of the measured font first, then none that is wider.
+    "font.sans-serif": ["Report Symbols", "DejaVu Sans", "Helvetica", "Arial"],
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
     "pdf.fonttype": 42,
     "text.parse_math": False,
-    "text.hinting": "none",
+    "text.hinting": "no_hinting",
     "agg.path.chunksize": 5000,
 }
 _NO_METADATA: dict[str, dict[str, Any]] = {
@@ -116,8 +118,7 @@ def _dots(dots: Dots, points: np.ndarray) -> Artist:
 
 @cache
 def _font(file: Path) -> FontProperties:
-    # The families matter only to an SVG's viewer. None is wider than the font that was measured.
-    return FontProperties(["DejaVu Sans", "Helvetica", "Arial"], size=SIZE, fname=file)
+    return FontProperties(size=SIZE, fname=file)
 
 
 def _text(label: Label) -> Artist:

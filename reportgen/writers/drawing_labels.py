@@ -8,7 +8,7 @@ from reportgen.chart import FAINT, Key, Line, Mark, Panel, Style
 from reportgen.writers.drawing_shapes import Dots, Frame, Shape, Stroke, Tint, segments, text_block
 from reportgen.writers.drawing_text import LEADING, block_width, text_width, wrap
 
-LEADER = 13.0
+LEADER = 17.0
 """The room between a panel and the labels to its right."""
 _RISE = 7.0
 _SPACE = 8.0
@@ -62,7 +62,12 @@ def side_labels(panel: Panel, frame: Frame, width: float) -> Iterator[Shape]:
         far = box.right - x > 0.06 * (box.right - box.left)
         style = Style(FAINT, "dotted", width=0.6) if far else Style(layer.style.colour, width=0.35)
         yield Stroke(leader, style)
-        yield from text_block(lines, box.right + LEADER, middle, "left", layer.style.colour)
+        yield from text_block(lines, box.right + LEADER, middle, "left", _legible(layer.style))
+
+
+def _legible(style: Style) -> str:
+    """Small text needs a darker shade than the line that it names."""
+    return "#" + bytes(round(0.8 * channel) for channel in bytes.fromhex(style.colour[1:])).hex()
 
 
 def _right_end(layer: Line | Mark, frame: Frame) -> tuple[float, float] | None:
@@ -77,9 +82,15 @@ def _right_end(layer: Line | Mark, frame: Frame) -> tuple[float, float] | None:
 def _top_blocks(panel: Panel, width: float) -> list[tuple[Mark, list[str]]]:
     marks = [m for m in panel.layers if isinstance(m, Mark) and m.axis == "x" and m.label]
     marks = marks[: int(width / (4 * _SPACE))]
-    crowded = sum(text_width(mark.label) + _SPACE for mark in marks) > width
-    each = width / len(marks) - _SPACE if crowded else width
-    return [(mark, wrap(mark.label, each, 3)) for mark in marks]
+    room = width - _SPACE * len(marks)
+    if sum(text_width(mark.label) for mark in marks) <= room:
+        return [(mark, wrap(mark.label, room)) for mark in marks]
+    # Room in proportion to the longest word keeps words and numbers whole for as long as can be.
+    words = [block_width(mark.label.split()) + 1 for mark in marks]
+    return [
+        (mark, wrap(mark.label, room * word / sum(words), 3))
+        for mark, word in zip(marks, words, strict=True)
+    ]
 
 
 def top_labels_height(panel: Panel, width: float) -> float:

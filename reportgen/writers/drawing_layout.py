@@ -4,8 +4,9 @@ Matplotlib's own axes and layout engines would cost several times as much as the
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
+from math import ceil
 
 from reportgen.chart import GREY, Chart, Panel, Style
 from reportgen.writers import drawing_labels as labels
@@ -81,6 +82,7 @@ def lay_out(chart: Chart) -> list[Shape]:
     rights = [max(cell.right for cell in column) for column in columns]
     inner_width = max((width - sum(lefts) - sum(rights)) / count, 1)
     aboves = [max(cell.above(inner_width) for cell in row) for row in rows]
+    aboves[1:] = [above + _GAP for above in aboves[1:]]
     belows = [max(cell.below(inner_width) for cell in row) for row in rows]
     inner_height = max((height - floor - sum(aboves) - sum(belows)) / len(rows), 1)
 
@@ -90,7 +92,8 @@ def lay_out(chart: Chart) -> list[Shape]:
         top = height - sum(aboves[: row + 1]) - sum(belows[:row]) - row * inner_height
         box = Box(left, top - inner_height, left + inner_width, top)
         outer = Box(left - lefts[column], 0, box.right + rights[column], top + aboves[row])
-        shapes += _panel(cell, Frame(box, cell.x, cell.y), outer)
+        if cell.panel.layers:
+            shapes += _panel(cell, Frame(box, cell.x, cell.y), outer)
     return shapes
 
 
@@ -106,8 +109,8 @@ def _measure(chart: Chart, index: int, columns: int) -> _Cell:
 
     # The exact size is not known until these margins are.
     width = 72 * chart.width / columns
-    height = 72 * chart.height / -(-len(panels) // columns) - 45
-    ticks: Ticks = list(enumerate(panel.y.categories)) or y.ticks(min(int(height / 18), 7))
+    height = 72 * chart.height / ceil(len(panels) / columns) - 45
+    ticks: Ticks = list(enumerate(panel.y.categories)) or y.ticks(min(int(height / 16), 8))
     widest = 0.32 * (72 * chart.width if chart.shared == "y" else width)
     tick_width = min(block_width([text for _, text in ticks]), widest) if names_y else 0
     title_lines = len(wrap(panel.y.title, height, 2)) if names_y else 0
@@ -168,12 +171,12 @@ def _y_axis(cell: _Cell, frame: Frame, outer: Box) -> Iterator[Shape]:
     heights = frame.up([value for value, _ in cell.y_ticks])
     pitch = min(abs(heights[1:] - heights[:-1]), default=2 * LEADING)
     # Rows too close for their names are named at intervals.
-    stride = int(-(-(SIZE + 0.5) // pitch))
+    stride = ceil((SIZE + 0.5) / pitch)
     for (_, text), y in list(zip(cell.y_ticks, heights, strict=True))[::stride]:
         lines = wrap(text, cell.tick_width, 2 if pitch >= 2 * LEADING else 1)
         yield from text_block(lines, box.left - _GAP, y, "right")
     middle = (box.bottom + box.top) / 2
     title = wrap(cell.panel.y.title, box.top - box.bottom + 2 * _GAP, cell.y_title_lines)
     for index, line in enumerate(title):
-        label = Label(line, outer.left + _EDGE + SIZE + index * LEADING, middle, "center")
-        yield replace(label, upright=False)
+        x = outer.left + _EDGE + SIZE + index * LEADING
+        yield Label(line, x, middle, "center", upright=False)

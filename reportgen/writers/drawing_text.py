@@ -2,11 +2,12 @@
 
 import re
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from matplotlib import get_data_path
 from matplotlib.ft2font import FT2Font, LoadFlags
+
+from reportgen.writers.fonts import JAPANESE
 
 SIZE = 7.5
 LEADING = 9.5
@@ -15,15 +16,6 @@ LATIN = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 _WORD = re.compile(
     r"[（「]?[\u2e80-\uffef][）」、。ー]*\s*|[（「]?[^\s\u2e80-\uffef]+[）」、。]*\s*"
 )
-
-
-@cache
-def _japanese() -> Path:
-    # Importing the package would change the default font of the user's own plots.
-    package = find_spec("matplotlib_fontja")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("No module named 'matplotlib_fontja'")
-    return Path(package.origin).parent / "fonts" / "ipaexg.ttf"
 
 
 @cache
@@ -36,9 +28,9 @@ def _face(font: Path) -> FT2Font:
 @cache
 def font_of(character: str) -> Path:
     code = ord(character)
-    if _face(LATIN).get_char_index(code) or not _face(_japanese()).get_char_index(code):
+    if _face(LATIN).get_char_index(code) or not _face(JAPANESE).get_char_index(code):
         return LATIN
-    return _japanese()
+    return JAPANESE
 
 
 @cache

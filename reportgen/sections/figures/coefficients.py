@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from reportgen.chart import TEXT_WIDTH, Axis, Chart, Intervals, Panel
@@ -44,20 +44,27 @@ class _Strip:
 def coefficient_figure(context: Context) -> Figure | None:
     say = context.say
     rows = list(_rows(context))
-    focus = [t for t in context.analysis.focus_terms if any(t in r.coefficients for r in rows)]
-    terms = focus or _leading_terms(rows)
+    counts = Counter(
+        term for row in rows for term, c in row.coefficients.items() if c.status == "estimated"
+    )
+    focus = [term for term in context.analysis.focus_terms if term in counts]
+    # Among equally common terms, the first written comes first.
+    terms = focus or [term for term, _ in counts.most_common(_COLUMNS)]
     rows = [row for row in rows if any(term in row.coefficients for term in terms)]
     strips = _strips(context, rows, terms)
     if not strips:
         return None
-    columns = len(strips[0].terms)
-    panels = tuple(_panel(context, strip, term) for strip in strips for term in strip.terms)
+    columns = max(len(strip.terms) for strip in strips)
+    panels: list[Panel] = []
+    for strip in strips:
+        panels += [_panel(context, strip, term) for term in strip.terms]
+        panels += [Panel(Axis(), Axis(), ())] * (columns - len(strip.terms))
     height = len(strips) * max(map(_height, strips))
     return Figure(
         "figure-coefficients",
         say("figures.coefficients.caption"),
         say.sentences(*(_alt(context, strip, term) for strip in strips for term in strip.terms)),
-        Chart(TEXT_WIDTH, height, panels, columns, "y"),
+        Chart(TEXT_WIDTH, height, tuple(panels), columns, "y"),
         tuple(_notes(context, strips, rows, focus)),
     )
 
@@ -75,14 +82,6 @@ def _rows(context: Context) -> Iterator[_Row]:
         yield _Row(context.joint_label(fits), fit, shown)
 
 
-def _leading_terms(rows: list[_Row]) -> list[str]:
-    """Those that most models estimate, and among equals the first written."""
-    counts = Counter(
-        term for row in rows for term, c in row.coefficients.items() if c.status == "estimated"
-    )
-    return [term for term, _ in counts.most_common(_COLUMNS)]
-
-
 def _strips(context: Context, rows: list[_Row], terms: list[str]) -> list[_Strip]:
     """As many as fit a page, and none where no term could be compared across models."""
     by_unit: dict[str, list[_Row]] = {}
@@ -90,20 +89,19 @@ def _strips(context: Context, rows: list[_Row], terms: list[str]) -> list[_Strip
         link = row.fit.kind if row.fit.kind in ("logit", "probit", "poisson") else "linear"
         unit = context.say(f"figures.unit.{link}", outcome=context.part_label(row.fit.outcome))
         by_unit.setdefault(unit, []).append(row)
-    groups = sorted(
-        ((unit, members[:MOST_ROWS]) for unit, members in by_unit.items() if len(members) > 1),
-        key=lambda group: -len(group[1]),
-    )
-    if not groups:
+    whole = [
+        _Strip(unit, shown, [t for t in terms if any(t in row.coefficients for row in shown)])
+        for unit, members in sorted(by_unit.items(), key=lambda group: -len(group[1]))
+        if len(shown := members[:MOST_ROWS]) > 1
+    ]
+    if not whole:
         return []
-    terms = [t for t in terms if any(t in r.coefficients for _, group in groups for r in group)]
-    most = min(max(int(_TALLEST / _height(_Strip(*groups[0], terms))), 1), _MOST_STRIPS)
-    if len(groups) > 1:
-        strips = [_Strip(unit, members, terms[:_COLUMNS]) for unit, members in groups]
-        return [strip for strip in strips if any(_found(strip, t) for t in strip.terms)][:most]
-    terms = terms[: most * _COLUMNS]
+    most = min(max(int(_TALLEST / _height(whole[0])), 1), _MOST_STRIPS)
+    if len(whole) > 1:
+        return [replace(strip, terms=strip.terms[:_COLUMNS]) for strip in whole[:most]]
+    terms = whole[0].terms[: most * _COLUMNS]
     columns = ceil(len(terms) / ceil(len(terms) / _COLUMNS))
-    return [_Strip(*groups[0], terms[i : i + columns]) for i in range(0, len(terms), columns)]
+    return [replace(whole[0], terms=terms[i : i + columns]) for i in range(0, len(terms), columns)]
 
 
 def _height(strip: _Strip) -> float:
@@ -132,8 +130,6 @@ def _panel(context: Context, strip: _Strip, term: str) -> Panel:
 
 def _alt(context: Context, strip: _Strip, term: str) -> str:
     found = sorted((c.estimate or 0, row.name) for _, row, c in _found(strip, term))
-    if not found:
-        return ""
     (low, first), (high, last) = found[0], found[-1]
     key = "figures.coefficients.alt" if len(found) > 1 else "figures.coefficients.alt_one"
     return context.say(key, term=context.label(term), low=low, first=first, high=high, last=last)

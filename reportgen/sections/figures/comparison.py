@@ -14,6 +14,7 @@ __all__ = ["coefficient_figure", "gain_figure", "validation_figure"]
 
 _BENCHMARK = Style("#555555", marker="circle", hollow=True)
 _CHANCE = Style(FAINT, width=7)
+_FAR = 8
 _WIDEST_LINEAR = 40
 """A gain this many times the narrowest chance band would hide that band on a linear axis."""
 
@@ -39,7 +40,7 @@ def validation_figure(context: Context, ranking: Ranking) -> Figure | None:
     mean = "effects" if fits[0].absorbed else "mean"
     benchmarks = [
         _entrant(
-            say(f"figures.benchmark.{mean if b.kind == 'mean' else b.kind}"),
+            say(f"scoreboard.benchmark.{mean if b.kind == 'mean' else b.kind}"),
             _BENCHMARK,
             b.cv,
             b.test,
@@ -54,7 +55,7 @@ def validation_figure(context: Context, ranking: Ranking) -> Figure | None:
     rows = [*shown, *benchmarks]
     names = Axis(categories=tuple(row.name for row in rows))
     panels = tuple(
-        Panel(Axis(say(f"figures.validation.{kind}")), names, _error_bars(rows, kind))
+        Panel(Axis(say(f"figures.validation.{kind}")), names, _error_bars(context, rows, kind))
         for kind in kinds
     )
     best = ranked[0]
@@ -97,13 +98,30 @@ def _ranked(rows: list[_Entrant], kind: str) -> list[_Entrant]:
     return sorted((row for row in rows if kind in row.scores), key=lambda r: r.scores[kind].rmse)
 
 
-def _error_bars(rows: list[_Entrant], kind: str) -> tuple[Mark | Intervals, ...]:
-    bars = []
+def _error_bars(context: Context, rows: list[_Entrant], kind: str) -> tuple[Mark | Intervals, ...]:
+    scores = [row.scores[kind] for row in _ranked(rows, kind)]
+    limit = _largest_on_scale(scores)
+    layers: list[Mark | Intervals] = [Mark("x", scores[0].rmse, style=REFERENCE)]
     for place, row in enumerate(rows):
-        if score := row.scores.get(kind):
+        score = row.scores.get(kind)
+        if score and score.rmse > limit:
+            label = context.say("figures.validation.off_scale", rmse=score.rmse)
+            layers.append(Mark("y", place, label, Style(row.style.colour, "dotted", width=0.6)))
+        elif score:
             rmse, se = score.rmse, score.rmse_se or 0
-            bars.append(Intervals((place,), (rmse,), (max(rmse - se, 0),), (rmse + se,), row.style))
-    return (Mark("x", _ranked(rows, kind)[0].scores[kind].rmse, style=REFERENCE), *bars)
+            low, high = max(rmse - se, 0), rmse + se
+            layers.append(Intervals((place,), (rmse,), (low,), (high,), row.style))
+    return tuple(layers)
+
+
+def _largest_on_scale(ascending: list[Score]) -> float:
+    """A few errors far beyond the rest would squeeze those into one spot."""
+    start = ascending[0].rmse - (ascending[0].rmse_se or 0)
+    for kept in range(max(2, int(0.75 * len(ascending))), len(ascending)):
+        end = max(score.rmse + (score.rmse_se or 0) for score in ascending[:kept])
+        if ascending[kept].rmse - end > _FAR * (end - start) > 0:
+            return end
+    return ascending[-1].rmse
 
 
 def gain_figure(context: Context) -> Figure | None:

@@ -42,7 +42,7 @@ def residual_figure(context: Context, fit: Fit) -> Figure | None:
     notes = [say("figures.residuals.note")]
     if len(sample.fitted) < sample.rows:
         notes.append(say("figures.residuals.sampled", shown=len(sample.fitted), n=sample.rows))
-    model = context.model_label(fit.name)
+    model = context.quoted(fit.name)
     return Figure(
         f"figure-residuals-{list(context.fits).index(fit.name) + 1}",
         say("figures.residuals.caption", model=model),

@@ -25,7 +25,7 @@ def prediction_figure(context: Context, forecast: Forecast) -> Figure | None:
         Line(x, forecast.actual, Style(INK, width=0.6), say("figures.prediction.actual")),
         Line(x, forecast.predicted, style, say("figures.prediction.predicted")),
     )
-    outcome, model = context.part_label(fit.outcome), context.model_label(fit.name)
+    outcome, model = context.part_label(fit.outcome), context.quoted(fit.name)
     notes = [say("figures.prediction.note")]
     if (context.analysis.samples[fit.sample].units or 1) > 1:
         notes.append(say("figures.prediction.units"))
@@ -76,7 +76,7 @@ def stability_figure(context: Context, forecast: Forecast) -> Figure | None:
     rows = ceil(len(panels) / _COLUMNS)
     return Figure(
         f"figure-stability-{list(context.fits).index(forecast.model) + 1}",
-        say("figures.stability.caption", model=context.model_label(forecast.model)),
+        say("figures.stability.caption", model=context.quoted(forecast.model)),
         say.sentences(*alt),
         Chart(TEXT_WIDTH, 0.3 + 1.6 * rows, tuple(panels), ceil(len(panels) / rows)),
         tuple(notes),
