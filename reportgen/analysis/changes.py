@@ -22,10 +22,6 @@ from reportgen.results import INTERCEPT
 TREND_RUNS = 24
 TREND_TERMS = 3
 _ROUNDING = 1e-9
-_BESIDE_THE_NUMBERS = {
-    *("title", "language", "labels", "report", "table"),
-    *("history", "schedule", "alerts", "delivery", "data.path"),
-}
 
 
 def compare_files(old: StoredResult, new: StoredResult) -> Changes:
@@ -81,20 +77,24 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
     )
 
 
-def changed_keys(
-    old: Mapping[str, Any], new: Mapping[str, Any], above: str = ""
-) -> tuple[str, ...]:
-    """Dotted keys of two specs that differ and can alter a number. Another data file is data."""
-    keys: list[str] = []
-    for key in dict.fromkeys([*new, *old]):
-        was, now = old.get(key), new.get(key)
-        if was == now or above + key in _BESIDE_THE_NUMBERS:
-            continue
-        if isinstance(was, dict) or isinstance(now, dict):
-            keys += changed_keys(was or {}, now or {}, f"{above}{key}.")
+def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[str, ...]:
+    """Of two specs as results store them: 'se', 'data.where', 'model.Short'."""
+    before, after = _entries(old), _entries(new)
+    # Another data file is a change in the data.
+    keys = (key for key in dict.fromkeys([*after, *before]) if key != "data.path")
+    return tuple(key for key in keys if before.get(key) != after.get(key))
+
+
+def _entries(spec: Mapping[str, Any]) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for key, value in spec.items():
+        if isinstance(value, dict):
+            entries |= {f"{key}.{name}": entry for name, entry in value.items()}
+        elif value and isinstance(value, list) and all(isinstance(v, dict) for v in value):
+            entries |= {f"{key}.{t['name']}" if "name" in t else key: t for t in value}
         else:
-            keys.append(above + key)
-    return tuple(keys)
+            entries[key] = value
+    return entries
 
 
 def _moves(old: StoredModel, new: StoredModel, focus: tuple[str, ...]) -> Iterator[Move]:
@@ -117,12 +117,10 @@ def _selection(old: StoredModel, new: StoredModel) -> SelectionChange | None:
     return SelectionChange(new.name, entered, tuple(term for term in before if term not in after))
 
 
-def _warnings(result: StoredResult) -> dict[tuple[str, str, str], str]:
-    """By code and subject, so that a warning whose numbers moved is still the same warning."""
+def _warnings(result: StoredResult) -> dict[str, str]:
+    """By code, so that a warning whose numbers or worst case moved is still the same warning."""
     return {
-        (found.code, str(found.values.get("model")), str(found.values.get("variable"))): (
-            found.message
-        )
+        found.code: found.message
         for found in result.findings
         if found.severity != "info" and not found.code.startswith(("change_", "alert_"))
     }

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from reportgen.changes import Changes
 from reportgen.errors import InputError
-from reportgen.results import Coefficient, Part
+from reportgen.results import Coefficient, Part, Term
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,6 @@ class StoredFinding:
     code: str
     severity: str
     message: str
-    values: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,8 @@ class StoredResult:
     findings: tuple[StoredFinding, ...] = ()
     rankings: tuple[StoredRanking, ...] = ()
     focus_terms: tuple[str, ...] = ()
+    terms: dict[str, Term] = field(default_factory=dict)
+    language: Literal["en", "ja"] = "en"
     labels: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     changes: Changes | None = None

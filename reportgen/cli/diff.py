@@ -26,9 +26,10 @@ def diff(old_path: Path, new_path: Path) -> None:
     from reportgen.summary import Analysis
 
     old, new = (read_result(path.read_bytes(), str(path)) for path in (old_path, new_path))
-    analysis = Analysis(None, {}, {}, (), new.labels, changes=compare_files(old, new))
-    language = "ja" if (new.spec or {}).get("language") == "ja" else "en"
-    context = Context(analysis, Spec.model_construct(), Language(language))
+    analysis = Analysis(
+        None, {}, old.terms | new.terms, (), new.labels, changes=compare_files(old, new)
+    )
+    context = Context(analysis, Spec.model_construct(), Language(new.language))
     for sentence in change_sentences(context):
         click.echo(f"- {sentence}")
     for block in changes_blocks(context):

@@ -17,9 +17,11 @@ from reportgen.errors import InputError
 from reportgen.files import write_files
 from reportgen.runs.names import safe_name, short_hash
 from reportgen.spec import Spec
+from reportgen.version import VERSION
 
 log = logging.getLogger("reportgen")
 Status = Literal["ok", "alert", "partial", "failed"]
+_DRAFTS = ".reportgen-*.tmp"
 INTERRUPTED = "The run was killed, or the machine stopped, before it finished."
 
 
@@ -47,7 +49,7 @@ class Record(Stored):
     status: Status
     started: AwareDatetime
     finished: AwareDatetime | None = None
-    versions: dict[str, str] = {}
+    versions: dict[str, str] = {"reportgen": VERSION}
     error: str | None = None
     alerts: tuple[str, ...] = ()
     rows: int | None = None
@@ -133,12 +135,10 @@ class Archive:
         finally:
             lock.release()
 
-    def next_record(self, versions: dict[str, str]) -> Record:
+    def next_record(self) -> Record:
         """A run counts as killed until it is known to have ended in another way."""
         number = max(self.numbers(), default=0) + 1
-        return Record(
-            number=number, status="failed", started=now(), versions=versions, error=INTERRUPTED
-        )
+        return Record(number=number, status="failed", started=now(), error=INTERRUPTED)
 
     def begin(self, record: Record, spec: bytes) -> None:
         self.store(record.number, {"running.json": record.to_bytes(), "spec.json": spec})
@@ -158,15 +158,32 @@ class Archive:
     def abandon(self, number: int) -> None:
         self.remove(number, ("spec.json", "running.json"))
 
+    def tidy(self) -> None:
+        """Remove the drafts that a kill can leave, and a run's folder that holds nothing else."""
+        latest = self.run_folder(max(self.numbers(), default=0))
+        for draft in (*latest.glob(_DRAFTS), *(self.folder / "outbox").glob(_DRAFTS)):
+            draft.unlink()
+        if (latest / "run.json").exists():
+            (latest / "running.json").unlink(missing_ok=True)
+        with suppress(OSError):
+            latest.rmdir()
+
     def prune(self, undelivered: set[int]) -> None:
+        """Remove old runs, and the snapshots that the next run will not be compared with."""
         reported = self.last_reported()
         good = next((r for r in self.records() if r.status in ("ok", "alert")), None)
-        needed = {baseline.run for baseline in reported.baselines.values()} if reported else set()
-        spared = needed | undelivered | {record.number for record in (reported, good) if record}
+        needed = {(b.run, b.snapshot) for b in reported.baselines.values()} if reported else set()
+        spared = (
+            {run for run, _ in needed} | undelivered | {r.number for r in (reported, good) if r}
+        )
         numbers = [n for n in self.numbers() if (self.run_folder(n) / "run.json").exists()]
         for number in numbers[: -self.keep]:
             if number not in spared and (record := self.record(number)):
                 self.remove(number, (*record.files, "run.json"))
+        for number in numbers:
+            if (self.run_folder(number) / "snapshots").exists() and (record := self.record(number)):
+                snapshots = (name for name in record.files if name.startswith("snapshots/"))
+                self.remove(number, tuple(s for s in snapshots if (number, s) not in needed))
 
     def remove(self, number: int, names: tuple[str, ...]) -> None:
         """Only the named files, and the folders that this empties: other people's files stay."""

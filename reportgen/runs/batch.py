@@ -11,6 +11,8 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from reportgen.errors import InputError, ReportgenError
+from reportgen.language import Language
+from reportgen.progress import step
 from reportgen.report import Report
 from reportgen.runs.edition import Edition, Job, Order, make_report
 from reportgen.runs.groups import Split
@@ -31,6 +33,7 @@ def make_batch(job: Job, split: Split) -> Edition:
         group, why = next(iter(failures.items()))
         kind = ReportgenError if any(e.crashed for e in editions) else InputError
         raise kind(f"by: no group could be reported. For the first, '{group}': {why}")
+    failures |= dict.fromkeys(split.vanished, Language(job.spec.language)("runs.index.vanished"))
     batch = Edition(
         {name: content for e in editions for name, content in e.files.items()},
         {name: content for e in editions for name, content in e.unpublished.items()},
@@ -53,6 +56,7 @@ def _make_all(orders: Sequence[Order], workers: int, crash: type[Exception]) -> 
     try:
         for group, edition in pool(map(delayed(_make_group), orders)):
             made[group] = edition
+            step(f"{len(made):,} of {len(orders):,} groups", len(made) / len(orders))
     except crash:
         rest = [order for order in orders if order.group not in made]
         if len(orders) == 1:

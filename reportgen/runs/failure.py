@@ -40,6 +40,7 @@ def record_failure(archive: Archive, spec: Spec, run: Record, error: str) -> lis
 
 def recover(archive: Archive, spec: Spec) -> None:
     """Record the run that was killed, if there is one."""
+    archive.tidy()
     if run := archive.unfinished():
         log.warning("Run %d did not finish. It is recorded as failed.", run.number)
         record_failure(archive, spec, run, str(run.error))

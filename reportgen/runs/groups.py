@@ -30,6 +30,8 @@ class Split:
     reading: Reading
     ungrouped: int = 0
     """Rows in which the `by` column is missing."""
+    vanished: tuple[str, ...] = ()
+    """Groups that the last run had and that this one lacks."""
 
 
 def split_groups(job: Job) -> Split:

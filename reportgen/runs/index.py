@@ -26,10 +26,10 @@ def _as_json(job: Job, stems: dict[str, str], batch: Edition) -> bytes:
     groups = [
         {
             "name": group,
-            "stem": stem if group in batch.reports else None,
+            "stem": stems[group] if group in batch.reports else None,
             "error": batch.failures.get(group),
         }
-        for group, stem in stems.items()
+        for group in dict.fromkeys([*stems, *batch.failures])
     ]
     content = {"format_version": 1, "by": job.spec.by, "groups": groups}
     return json.dumps(content, indent=1, ensure_ascii=False).encode() + b"\n"

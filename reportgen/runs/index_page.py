@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from reportgen import numbers
-from reportgen.chart import TEXT_WIDTH, Axis, Chart, Intervals, Mark, Panel, series_style
+from reportgen.chart import TEXT_WIDTH, Axis, Chart, Intervals, Panel
 from reportgen.document import (
     Block,
     Bullets,
@@ -29,11 +29,11 @@ from reportgen.sections.cells import (
     text_column,
 )
 from reportgen.sections.context import Context
+from reportgen.sections.figures.style import MOST_ROWS, ZERO_UPRIGHT, model_style, rows_height
 from reportgen.sections.numbering import numbered
 from reportgen.spec import Spec
 
 _MOST_TERMS = 2
-_GROUPS_IN_A_FIGURE = 34
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _figures(comparison: _Comparison) -> list[Figure]:
     if not comparison.terms:
         return []
     context, names = comparison.context, list(comparison.groups)
-    count = -(-len(names) // _GROUPS_IN_A_FIGURE)
+    count = -(-len(names) // MOST_ROWS)
     size = -(-len(names) // count)
     values = {
         "terms": [context.label(term.name) for term in comparison.terms],
@@ -168,7 +168,7 @@ def _figures(comparison: _Comparison) -> list[Figure]:
                 id=f"figure-groups-{number + 1}",
                 caption=context.say("runs.index.figure", **values),
                 alt=context.say("runs.index.alt", **values),
-                chart=Chart(TEXT_WIDTH, 0.2 * len(shown) + 0.9, panels, len(panels), shared="y"),
+                chart=Chart(TEXT_WIDTH, rows_height(shown) + 0.7, panels, len(panels), shared="y"),
                 notes=(context.say("runs.index.intervals"),) if comparison.model.errors else (),
             )
         )
@@ -182,7 +182,7 @@ def _panel(comparison: _Comparison, term: Term, names: tuple[str, ...]) -> Panel
         tuple(c.estimate for c in found),
         tuple(c.ci_low for c in found),
         tuple(c.ci_high for c in found),
-        series_style(list(comparison.context.fits).index(comparison.model.name)),
+        model_style(comparison.context, comparison.model.name),
     )
     title = comparison.context.label(term.name)
-    return Panel(Axis(title), Axis(categories=names), (Mark("x", 0.0), intervals))
+    return Panel(Axis(title), Axis(categories=names), (ZERO_UPRIGHT, intervals))

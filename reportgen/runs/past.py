@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.analysis.changes import compare
 from reportgen.analysis.changes_alerts import change_findings
-from reportgen.analysis.changes_result import StoredResult, read_result
+from reportgen.analysis.changes_result import StoredModel, StoredResult, read_result
 from reportgen.analysis.prediction import prediction_errors
 from reportgen.changes import Changes, Prediction, RowChanges
 from reportgen.data.dataset import Dataset
@@ -29,7 +29,9 @@ class Past:
         if self.result:
             new = read_result(report.render(["json"], "new")["new.json"], "this run")
             changes = compare(self.result, new, self.rows)
-            changes = replace(changes, predictions=self._predictions(self.result, changes, spec))
+            changes = replace(
+                changes, predictions=self._predictions(_unaltered(self.result, new, changes), spec)
+            )
         found = change_findings(changes, spec.alerts, self.unchanged_days, bool(analysis.focus))
         alerts = [finding for finding in found if finding.severity == "alert"]
         # A warning about a change ranks above the standing ones, and below the answer itself.
@@ -38,16 +40,21 @@ class Past:
         findings = (*alerts, *standing[:first], *found[len(alerts) :], *standing[first:])
         return Report(replace(analysis, changes=changes, findings=findings), spec)
 
-    def _predictions(
-        self, old: StoredResult, changes: Changes, spec: Spec
-    ) -> tuple[Prediction, ...]:
-        # Under another spec, the old coefficients may belong to differently defined variables.
-        if not len(self.new_rows) or changes.spec_keys:
+    def _predictions(self, models: list[StoredModel], spec: Spec) -> tuple[Prediction, ...]:
+        if not (models and len(self.new_rows)):
             return ()
-        coefficients = {model.name: model.estimated for model in old.models}
+        coefficients = {model.name: model.estimated for model in models}
         errors = prediction_errors(spec, self.dataset, coefficients, self.new_rows)
         return tuple(
             Prediction(model.name, *errors[model.name], model.cv_rmse)
-            for model in old.models
+            for model in models
             if model.name in errors
         )
+
+
+def _unaltered(old: StoredResult, new: StoredResult, changes: Changes) -> list[StoredModel]:
+    """The old models whose terms mean today what they meant then."""
+    if any(key.startswith(("variables.", "data.")) for key in changes.spec_keys):
+        return []
+    current = {(model.name, model.kind, model.formula) for model in new.models}
+    return [model for model in old.models if (model.name, model.kind, model.formula) in current]

@@ -3,15 +3,10 @@
 import hashlib
 import json
 import os
-import platform
 from pathlib import Path
 
 from reportgen.spec import Spec
 from reportgen.version import VERSION
-
-
-def versions() -> dict[str, str]:
-    return {"reportgen": VERSION, "python": platform.python_version()}
 
 
 def spec_json(spec: Spec) -> bytes:
@@ -24,6 +19,9 @@ def spec_json(spec: Spec) -> bytes:
         )
 
     content = spec.model_dump(exclude_unset=True)
+    if spec.data.query:
+        # SQL may name servers and passwords. Its hash still tells two queries apart.
+        content["data"]["query"] = f"sha256:{hashlib.sha256(spec.data.query.encode()).hexdigest()}"
     return json.dumps(content, default=text, indent=1, ensure_ascii=False).encode() + b"\n"
 
 

@@ -18,7 +18,6 @@ from reportgen.errors import InputError, ReportgenError
 from reportgen.runs.archive import Archive, log, now
 from reportgen.runs.failure import failure_notice, record_failure, recover
 from reportgen.runs.outbox import Outbox
-from reportgen.runs.provenance import versions
 from reportgen.runs.timetable import Turn, is_due, last_turn, next_time, note_turn
 from reportgen.spec import Spec, load_spec
 from reportgen.spec.operations import ScheduleSpec
@@ -100,7 +99,7 @@ class Scheduler:
             return ReportgenError.exit_status
 
     def _take_turn(self, entry: _Entry, archive: Archive, spec: Spec) -> int:
-        started, first = now(), archive.next_record(versions())
+        started, first = now(), archive.next_record()
         status, cause = (2, entry.fault) if entry.fault else self._supervise(entry.path, spec)
         ran = archive.record(first.number) is not None
         if status == 1 and archive.unfinished():
@@ -147,12 +146,11 @@ class Scheduler:
         outbox = Outbox(archive, spec)
         try:
             with archive.locked(_LOCK_SECONDS):
+                archive.tidy()
                 run = archive.unfinished()
                 if run is None and cause == STOPPED:
                     return
-                waiting = record_failure(
-                    archive, spec, run or archive.next_record(versions()), cause
-                )
+                waiting = record_failure(archive, spec, run or archive.next_record(), cause)
                 problems = [] if self.stopping else outbox.send(waiting)
         except Timeout:
             # The archive belongs to a run that hangs, but the readers can still be told.

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from reportgen.analysis.changes_alerts import is_stale
 from reportgen.errors import ReportgenError
-from reportgen.runs.archive import Archive, Record, log, now
+from reportgen.runs.archive import Archive, Baseline, Record, log, now
 from reportgen.runs.completeness import ends_line, refuse_cut_data, steady
 from reportgen.runs.edition import FAILED, Edition, Job, Outcome, make_report
 from reportgen.runs.failure import failure_notice, record_failure, recover
 from reportgen.runs.groups import Split, split_groups
 from reportgen.runs.news import report_notice
 from reportgen.runs.outbox import Outbox
-from reportgen.runs.provenance import settings_fingerprint, spec_json, versions
-from reportgen.runs.recall import Recalled, recall
+from reportgen.runs.provenance import settings_fingerprint, spec_json
+from reportgen.runs.recall import recall
 from reportgen.runs.secrets import describe
 
 _STALE_REMINDER = timedelta(hours=23)
@@ -38,10 +38,10 @@ def run_tracked(job: Job) -> Outcome:
             _log(outbox.send([failure_notice(spec, None, text)]))
             raise ReportgenError(text) from error
         recover(archive, spec)
-        run = archive.next_record(versions())
+        last, run = archive.last_reported(), archive.next_record()
         try:
             archive.begin(run, spec_json(spec))
-            outcome = _run(job, archive, run)
+            outcome = _run(job, archive, last, run)
         except BaseException as error:
             if archive.record(run.number) is None:
                 waiting = record_failure(archive, spec, run, describe(error, spec))
@@ -54,8 +54,8 @@ def run_tracked(job: Job) -> Outcome:
     return replace(outcome, status=status, messages=(*outcome.messages, *problems))
 
 
-def _run(job: Job, archive: Archive, run: Record) -> Outcome:
-    spec, last = job.spec, archive.last_reported()
+def _run(job: Job, archive: Archive, last: Record | None, run: Record) -> Outcome:
+    spec = job.spec
     with steady(job):
         split = split_groups(job)
         parts = recall(archive, split, last, run)
@@ -69,23 +69,27 @@ def _run(job: Job, archive: Archive, run: Record) -> Outcome:
         "stale": any(is_stale(spec.alerts, past.unchanged_days) for past in pasts),
     }
     run = run.model_copy(update=facts)
-    same = bool(last and last.rows == run.rows and all(part.same_data for part in parts))
-    same = same and bool(last and last.settings_fingerprint == run.settings_fingerprint)
+    same_settings = bool(last and last.settings_fingerprint == run.settings_fingerprint)
+    groups = {order.group for order in split.orders}
+    vanished = tuple(g for g in last.baselines if g not in groups) if last and same_settings else ()
+    same = same_settings and not vanished and all(part.same_data for part in parts)
     if job.scheduled and same and last and _still_stands(job, last, run):
         archive.abandon(run.number)
         return Outcome(None, (), 0, (SKIPPED.format(last.number),))
 
-    edition = _make(job, replace(split, orders=tuple(part.order for part in parts)))
+    edition = _make(job, replace(split, orders=tuple(p.order for p in parts), vanished=vanished))
     made = [part for part in parts if part.order.group in edition.reports]
     files = {f"files/{name}": data for name, data in (edition.files | edition.unpublished).items()}
     files |= {part.baseline.snapshot: part.snapshot.to_bytes() for part in made}
     archive.store(run.number, files)
     outcome = edition.publish(job)
-    record = _finished(run, edition, made, last, ("spec.json", *files))
+    # A group that failed keeps its older baseline, so that its next report has one.
+    baselines = {g: b for g, b in last.baselines.items() if g in groups} if last else {}
+    baselines |= {part.order.group: part.baseline for part in made}
+    record = _finished(run, edition, baselines, ("spec.json", *files))
     if notice := report_notice(spec, record, edition, changed=not same):
         Outbox(archive, spec).put(notice)
     archive.commit(record)
-    _drop_old_snapshots(archive, last, record)
     return outcome
 
 
@@ -109,29 +113,21 @@ def _make(job: Job, split: Split) -> Edition:
 
 
 def _finished(
-    run: Record, edition: Edition, made: list[Recalled], last: Record | None, files: tuple[str, ...]
+    run: Record, edition: Edition, baselines: dict[str, Baseline], files: tuple[str, ...]
 ) -> Record:
-    # A group that failed keeps its older baseline, so its next report has one.
-    carried = {g: b for g, b in (last.baselines if last else {}).items() if g in edition.failures}
     alerts = tuple(edition.alerts)
     failures = [f"{group}: {why}" for group, why in edition.failures.items()]
     ending = {
         "status": "partial" if failures else "alert" if alerts else "ok",
         "finished": now(),
-        "versions": run.versions | next(iter(edition.reports.values())).analysis.versions,
+        "versions": next(iter(edition.reports.values())).analysis.versions,
         "error": "\n".join(failures) or None,
         "alerts": alerts,
-        "baselines": carried | {part.order.group: part.baseline for part in made},
+        "baselines": baselines,
         "published": tuple(edition.files),
         "files": files,
     }
     return run.model_copy(update=ending)
-
-
-def _drop_old_snapshots(archive: Archive, last: Record | None, record: Record) -> None:
-    for group, baseline in last.baselines.items() if last else ():
-        if record.baselines.get(group) != baseline:
-            archive.remove(baseline.run, (baseline.snapshot,))
 
 
 def _log(problems: list[str]) -> None:

@@ -4,11 +4,12 @@ import datetime
 from collections.abc import Sequence
 
 from reportgen.changes import Changes, Estimate, ModelPoint
-from reportgen.chart import TEXT_WIDTH, Axis, Band, Chart, Line, Panel, Style, series_style
+from reportgen.chart import TEXT_WIDTH, Axis, Band, Chart, Line, Panel, Style
 from reportgen.document import Figure
 from reportgen.language import Language
 from reportgen.results import Fit
 from reportgen.sections.context import Context
+from reportgen.sections.figures.style import model_style
 
 _PANEL_HEIGHT = 2.0
 
@@ -32,7 +33,7 @@ def trend_figure(changes: Changes, context: Context) -> Figure | None:
     with_errors = [fit for fit in with_focus if fit.errors]
     fit = context.leading(with_errors or with_focus or followed)
     track, terms = tracks[fit.name], _focus_terms(tracks[fit.name])
-    style = series_style(list(tracks).index(fit.name))
+    style = model_style(context, fit.name)
     runs = tuple(map(float, range(1 - len(track), 1)))
     axis = Axis(say("changes.trend.axis"), "integer")
     panels = [

@@ -21,7 +21,7 @@ def _variable(name: str) -> str:
 
 
 def _address(text: str) -> str:
-    if not re.fullmatch(r"[\w.!#$%&'*+/=^`{|}~-]+@[\w.-]+", text, re.ASCII):
+    if not re.fullmatch(r"[\w%&'+=/-]+(\.[\w%&'+=/-]+)*@[\w-]+(\.[\w-]+)*", text, re.ASCII):
         raise ValueError(f"{text!r:.60} is not one plain address, such as 'name@example.org'")
     return text
 
@@ -33,7 +33,7 @@ Address = Annotated[str, AfterValidator(_address)]
 class HistorySpec(SpecTable):
     dir: SpecPath | None = None
     """Default: `history` beside the spec."""
-    keep: int = Field(100, ge=1)
+    keep: int = Field(default=100, ge=1)
 
 
 class ScheduleSpec(SpecTable):
@@ -42,10 +42,10 @@ class ScheduleSpec(SpecTable):
     out: SpecPath | None = None
     """Default: `reports` beside the spec."""
     formats: Annotated[tuple[Format, ...], _ONE_OR_MANY] = Field(
-        ("html", "pdf", "json"), min_length=1
+        default=("html", "pdf", "json"), min_length=1
     )
-    timeout_minutes: float = Field(60, gt=0)
-    max_row_loss: float = Field(0.25, ge=0, le=1)
+    timeout_minutes: float = Field(default=60, gt=0)
+    max_row_loss: float = Field(default=0.25, ge=0, le=1)
     """Data that has lost a larger share of its rows is taken to be half written."""
 
     @field_validator("cron")
@@ -77,12 +77,12 @@ class ScheduleSpec(SpecTable):
 
 
 class AlertSpec(SpecTable):
-    coefficient_moves: float | None = Field(None, gt=0)
+    coefficient_moves: float | None = Field(default=None, gt=0)
     """In the last run's standard errors."""
-    fit_drops: float | None = Field(None, gt=0)
+    fit_drops: float | None = Field(default=None, gt=0)
     """In adjusted R², or pseudo-R² where a model has that."""
     rows_fall: bool = False
-    stale_days: float | None = Field(None, gt=0)
+    stale_days: float | None = Field(default=None, gt=0)
 
     @model_validator(mode="after")
     def _has_a_rule(self) -> Self:

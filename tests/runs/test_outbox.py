@@ -1,0 +1,125 @@
+"""Delivery from whole runs, to real servers on loopback."""
+
+from datetime import timedelta
+
+import pytest
+from support.runs import HOOK, MAIL, Project, mail_server, sample, web_server
+
+from reportgen.errors import InputError
+from reportgen.runs import news, outbox
+from reportgen.runs.outbox import Outbox
+from reportgen.spec import load_spec
+
+JSON_MAIL = MAIL + 'attach = "json"\n'
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(outbox, "PAUSES", (0,) * len(outbox.PAUSES))
+
+
+@pytest.fixture
+def box(monkeypatch):
+    with mail_server() as box:
+        monkeypatch.setenv("REPORTGEN_SMTP", f"smtp://127.0.0.1:{box.port}")
+        yield box
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    with web_server() as server:
+        monkeypatch.setenv("HOOK", server.url)
+        yield server
+
+
+def resend(project):
+    return Outbox(project.archive, load_spec(project.path)).send()
+
+
+def test_a_mail_has_the_findings_and_the_pdf(tmp_path, box):
+    project = Project.make(tmp_path, MAIL, top='title = "週次レポート"')
+    assert project.run().status == 0
+    (message,) = box.messages
+    assert message["Subject"] == "週次レポート"
+    assert project.result()["findings"][0]["message"] in message.get_body().get_content()
+    (attached,) = message.iter_attachments()
+    assert (attached.get_filename(), attached.get_content_type()) == (
+        "study.pdf",
+        "application/pdf",
+    )
+    assert attached.get_content().startswith(b"%PDF")
+    assert [path.name for path in project.out.iterdir()] == ["study.json"]
+
+
+@pytest.mark.parametrize(
+    "title", [r"A\r\nBcc: c@example.org\u2028X: y", "=?utf-8?q?A=0D=0ABcc:_c@example.org?="]
+)
+def test_a_title_cannot_add_a_header(tmp_path, box, title):
+    Project.make(tmp_path, JSON_MAIL, top=f'title = "{title}"').run()
+    assert box.recipients == [["reader@example.org"]]
+    assert not {"Bcc", "X"} & set(box.messages[0])
+    assert "c@example.org" in box.messages[0]["Subject"]
+
+
+def test_a_file_too_large_for_mail_is_named_instead(tmp_path, box, monkeypatch):
+    monkeypatch.setattr(news, "MOST_ATTACHED_BYTES", 10)
+    Project.make(tmp_path, JSON_MAIL).run()
+    assert "Too large to attach" in box.messages[0].get_content()
+
+
+@pytest.mark.parametrize(
+    ("when", "runs"), [("always", [1, 2, 3, 4, 5]), ("change", [1, 3, 4, 5]), ("alert", [4, 5])]
+)
+def test_when_chooses_the_runs_and_a_failure_is_always_sent(tmp_path, hook, when, runs):
+    project = Project.make(tmp_path, f'[alerts]\nrows_fall = true\n{HOOK}when = "{when}"')
+    for rows in (60, 60, 62, 61):
+        project.write_data(sample(rows))
+        project.run()
+    project.data.unlink()
+    with pytest.raises(InputError):
+        project.run()
+    assert [notice["run"] for notice in hook.received] == runs
+    alert, failure = hook.received[-2:]
+    assert (alert["status"], failure["status"]) == ("alert", "failed")
+    assert "from 62 to 61 rows" in alert["text"]
+    assert "1 row was removed" in alert["text"]
+    assert "study.csv" in failure["text"]
+
+
+def test_retries_are_bounded_and_the_rest_waits_in_order(tmp_path, hook):
+    project = Project.make(tmp_path, HOOK, top='title = "<!channel>"')
+    hook.answers = [503] * 8
+    outcomes = [project.run(), project.run()]
+    assert len(hook.requests) == 6
+    assert [outcome.status for outcome in outcomes] == [1, 1]
+    assert "HTTP 503" in outcomes[0].messages[0]
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert "s3cret" not in f"{outcomes[0].messages}{stored}"
+    assert resend(project) == resend(project) == []
+    assert [notice["run"] for notice in hook.received] == [1, 2]
+    assert hook.received[0]["text"].startswith("&lt;!channel&gt;")
+
+
+def test_only_the_refused_reader_is_tried_again_and_the_report_is_kept_for_them(tmp_path, box):
+    both = JSON_MAIL.replace('"reader@example.org"', '["a@example.org", "b@example.org"]')
+    project = Project.make(tmp_path, f"[history]\nkeep = 1\n{both}")
+    box.refusals["b@example.org"] = "550 Mailbox unavailable"
+    first = project.run().paths[0].read_bytes()
+    project.run()
+    box.refusals.clear()
+    assert resend(project) == []
+    assert box.recipients == [["a@example.org"]] * 2 + [["b@example.org"]] * 2
+    assert next(box.messages[2].iter_attachments()).get_content() == first
+    assert box.messages[2]["Message-ID"] == box.messages[0]["Message-ID"]
+
+
+def test_a_missing_variable_is_named_and_the_notice_is_given_up_in_the_end(tmp_path, monkeypatch):
+    monkeypatch.delenv("HOOK", raising=False)
+    project = Project.make(tmp_path, HOOK)
+    outcome = project.run()
+    assert (outcome.status, len(outcome.paths)) == (1, 1)
+    assert "HOOK is not set" in outcome.messages[0]
+    later = outbox.now() + timedelta(days=31)
+    monkeypatch.setattr(outbox, "now", lambda: later)
+    assert "Given up" in resend(project)[0]
+    assert resend(project) == []

@@ -1,0 +1,270 @@
+"""Runs with a history. Expected numbers are from statsmodels, fitted here on the same rows."""
+
+import json
+import subprocess
+import sys
+from datetime import timedelta
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+from support.runs import MODELS, WEEKLY, Project, sample
+
+from reportgen.errors import InputError
+from reportgen.runs import archive, completeness, tracked
+from reportgen.runs.job import run_job
+from reportgen.spec import load_spec
+
+LASSO = '[[lasso]]\nformula = "y ~ x + z"\nrules = ["cv"]\nlambdas = [0.5]\npost = false\n'
+
+
+def codes(project, severity):
+    return [f["code"] for f in project.result()["findings"] if f["severity"] == severity]
+
+
+def test_a_plain_run_imports_nothing_for_unattended_runs(tmp_path):
+    project = Project.make(tmp_path, "")
+    arguments = ["run", str(project.path), "--format", "json"]
+    script = f"""
+import sys
+from reportgen.cli.main import main
+main({arguments}, standalone_mode=False)
+print(*set(sys.modules) & {{"joblib", "cronsim", "filelock", "smtplib", "distributed"}}, ".")
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("\n.\n")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "reports",
+        "study.csv",
+        "study.toml",
+    ]
+
+
+def test_a_second_run_says_what_changed(tmp_path):
+    project = Project.make(tmp_path, data='time = "t"', top='se = "classical"')
+    project.run()
+    assert project.result()["changes"] is None
+    new = sample(64)
+    new.loc[10, "y"] += 3
+    project.write_data(new)
+    project.run()
+    changes = project.result()["changes"]
+    assert (changes["rows_added"], changes["rows_removed"], changes["cells_revised"]) == (4, 0, 1)
+    assert (changes["spec_keys"], changes["matched_on"]) == ([], ["t"])
+    was, now = (smf.ols("y ~ x + z", frame).fit() for frame in (sample(), new))
+    (move,) = (m for m in changes["coefficients"] if (m["model"], m["term"]) == ("Long", "x"))
+    assert move["in_errors"] == pytest.approx((now.params.x - was.params.x) / was.bse.x)
+    (long,) = (p for p in changes["predictions"] if p["model"] == "Long")
+    errors = new.y[60:] - was.predict(new[60:])
+    assert (long["rows"], long["rmse"]) == (4, pytest.approx(np.sqrt(np.mean(errors**2))))
+    fits = [run["models"][1]["fit"] for run in changes["trend"]]
+    assert fits == pytest.approx([was.rsquared_adj, now.rsquared_adj])
+
+
+def test_the_same_data_in_another_order_and_format_is_no_change(tmp_path):
+    project = Project.make(tmp_path, LASSO + "[history]\n[alerts]\ncoefficient_moves = 0.001")
+    project.run()
+    sample().sample(frac=1, random_state=0).to_parquet(tmp_path / "study.parquet")
+    project.path.write_text(project.path.read_text().replace("study.csv", "study.parquet"))
+    assert project.run().status == 0
+    changes = project.result()["changes"]
+    told = {key for key, value in changes.items() if value}
+    assert told == {"baseline", "since", "rows_before", "rows_now", "reordered", "trend"}
+
+
+def test_a_changed_spec_is_told_from_changed_data(tmp_path):
+    project = Project.make(tmp_path, frame=sample().replace({"z": {sample().z[0]: -99}}))
+    project.run()
+    models = MODELS.replace("Short", "Brief").replace("x + z", "x * z")
+    project.write_spec("[history]", top='title = "New"', data='missing = "-99"', models=models)
+    project.run()
+    changes = project.result()["changes"]
+    assert set(changes["spec_keys"]) == {"data.missing", "model.Brief", "model.Long", "model.Short"}
+    assert (changes["rows_removed"], changes["cells_revised"]) == (0, 0)
+    assert (changes["models_added"], changes["models_removed"]) == (["Brief"], ["Short"])
+
+
+def test_signs_selection_preference_and_warnings_are_followed(tmp_path):
+    frame = sample(400)
+    first = frame.assign(y=frame.y - frame.z)
+    project = Project.make(tmp_path, LASSO + "[history]", frame=first)
+    project.run()
+    project.write_data(frame.assign(y=(frame.y - 4 * frame.x).where(frame.t > 150)))
+    project.run()
+    changes = project.result()["changes"]
+    assert {m["term"] for m in changes["coefficients"] if m["sign_changed"]} >= {"x"}
+    assert any(s["entered"] == ["z"] and not s["left"] for s in changes["selections"])
+    assert changes["preferred_before"] != changes["preferred_now"]
+    assert set(codes(project, "warning")) >= {"change_coefficient", "row_loss"}
+    (warning,) = changes["warnings_new"]
+    project.write_data(first)
+    project.run()
+    assert project.result()["changes"]["warnings_cleared"] == [warning]
+
+
+@pytest.mark.parametrize(
+    ("rule", "code", "mild", "bad"),
+    [
+        ("coefficient_moves = 3", "alert_coefficient", sample(slope=2.1), sample(slope=4)),
+        ("fit_drops = 0.2", "alert_fit", sample(slope=1.9), sample(slope=0)),
+        ("rows_fall = true", "alert_rows", sample(61), sample(60)),
+    ],
+)
+def test_an_alert_fires_only_past_its_limit(tmp_path, rule, code, mild, bad):
+    project = Project.make(tmp_path, f"[alerts]\n{rule}")
+    statuses = []
+    for frame in (sample(), mild, bad):
+        project.write_data(frame)
+        outcome = project.run()
+        statuses.append(outcome.status)
+    assert statuses == [0, 0, 3]
+    assert codes(project, "alert") == [code]
+    assert outcome.messages == (f"Alert: {project.result()['findings'][0]['message']}",)
+
+
+def test_stale_data_is_not_skipped_in_silence(tmp_path, monkeypatch):
+    project = Project.make(tmp_path, f"{WEEKLY}[alerts]\nstale_days = 10")
+    start, seen = archive.now(), []
+    for days, rows in ((0, 60), (9, 60), (11, 60), (11.1, 60), (13, 60), (14, 61)):
+        monkeypatch.setattr(archive, "now", lambda days=days: start + timedelta(days))
+        project.write_data(sample(rows))
+        outcome = project.run(scheduled=True)
+        seen.append(outcome.status if outcome.paths else "skipped")
+    assert seen == [0, "skipped", 3, "skipped", 3, 0]
+
+
+def test_a_scheduled_run_is_skipped_only_while_its_report_stands(tmp_path):
+    project = Project.make(tmp_path, f"{WEEKLY}[history]")
+
+    def runs():
+        return bool(project.run(scheduled=True).paths)
+
+    assert (runs(), runs()) == (True, False)
+    project.write_data(sample().iloc[::-1].assign(unused=1))
+    assert not runs()
+    (project.out / "study.json").unlink()
+    assert runs()
+    project.write_spec(f"{WEEKLY}[history]", top='title = "Renamed"')
+    assert (runs(), runs()) == (True, False)
+    assert project.archive.numbers() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: path.unlink(), "study.csv"),
+        (lambda path: path.write_bytes(b""), "study.csv"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-3]), "middle of a line"),
+        (lambda path: sample(30).to_csv(path, index=False), "30 rows after 60"),
+    ],
+)
+def test_a_missing_or_half_written_file_leaves_the_report(tmp_path, monkeypatch, damage, message):
+    monkeypatch.setattr(completeness, "QUIET_SECONDS", 0)
+    project = Project.make(tmp_path, f"{WEEKLY}[history]\nkeep = 1")
+    good = project.run(scheduled=True).paths[0].read_bytes()
+    damage(project.data)
+    for _ in range(2):
+        with pytest.raises(InputError, match=message):
+            project.run(scheduled=True)
+    assert (project.out / "study.json").read_bytes() == good
+    assert project.statuses() == ["ok", "failed"]
+    assert message in next(project.archive.records()).error
+    project.write_data(sample(62))
+    project.run(scheduled=True)
+    assert project.result()["changes"]["rows_added"] == 2
+
+
+def test_a_file_that_grows_while_it_is_read_is_refused(tmp_path, monkeypatch):
+    project, recall = Project.make(tmp_path), tracked.recall
+    monkeypatch.setattr(
+        tracked, "recall", lambda *a: (project.write_data(sample(70)), recall(*a))[1]
+    )
+    with pytest.raises(InputError, match="changed while it was being read"):
+        project.run()
+
+
+def test_retention_removes_only_what_it_wrote(tmp_path):
+    project = Project.make(tmp_path, "[history]\nkeep = 2")
+    project.run()
+    first = project.archive.run_folder(1)
+    theirs = [first / "files/notes.txt", first.parent / "notes.txt", tmp_path / "elsewhere.txt"]
+    for path in theirs:
+        path.write_text("mine")
+    record = json.loads((first / "run.json").read_text())
+    record["files"] += ["../notes.txt", str(theirs[2])]
+    (first / "run.json").write_text(json.dumps(record))
+    for _ in range(3):
+        project.run()
+    assert [record.number for record in project.archive.records()] == [4, 3]
+    assert project.archive.numbers() == [1, 3, 4]
+    assert all(path.exists() for path in theirs)
+    assert [path.name for path in first.rglob("*") if path.is_file()] == ["notes.txt"]
+    assert [path.parts[-3] for path in first.parent.rglob("*.arrow")] == ["000004"]
+
+
+def test_specs_that_share_a_folder_keep_their_own_runs_and_can_be_moved(tmp_path):
+    shared = '[history]\ndir = "../history"\nkeep = 1'
+    one, other = (Project.make(tmp_path / "old" / name, shared) for name in "ab")
+    other.write_data(sample(80))
+    for project in (one, other, other, other):
+        project.run()
+    assert (one.archive.numbers(), other.archive.numbers()) == ([1], [3])
+    (tmp_path / "old").rename(tmp_path / "new")
+    moved = Project(tmp_path / "new/a")
+    moved.run()
+    assert moved.result()["changes"]["rows_before"] == 60
+
+
+@pytest.mark.parametrize("name", ["run.json", "files/study.json", "snapshots/study.arrow"])
+def test_a_damaged_archive_costs_one_comparison(tmp_path, caplog, name):
+    project = Project.make(tmp_path)
+    project.run()
+    (project.archive.run_folder(1) / name).write_text("{")
+    for rows in (61, 63):
+        project.write_data(sample(rows))
+        project.run()
+    assert "damaged" in caplog.text
+    assert project.result()["changes"]["rows_added"] == 2
+
+
+def test_an_archive_from_a_later_release_is_left_alone(tmp_path):
+    project = Project.make(tmp_path)
+    project.run()
+    (project.archive.run_folder(1) / "run.json").write_text('{"format_version": 2}')
+    with pytest.raises(InputError, match="later reportgen"):
+        project.run()
+    assert project.archive.numbers() == [1]
+
+
+def test_a_run_reads_only_the_ends_of_a_long_history(tmp_path, monkeypatch):
+    project = Project.make(tmp_path, "[history]\nkeep = 500")
+    project.run()
+    runs, record = project.archive, project.archive.record(1)
+    for number in range(2, 501):
+        runs.run_folder(number).mkdir()
+        copy = record.model_copy(update={"number": number})
+        (runs.run_folder(number) / "run.json").write_bytes(copy.to_bytes())
+    read, original = set(), archive.Archive.record
+    monkeypatch.setattr(archive.Archive, "record", lambda a, n: (read.add(n), original(a, n))[1])
+    project.run()
+    assert read == {1, 500, 501}
+
+
+def test_an_archive_holds_no_secret(tmp_path, monkeypatch):
+    import sqlite3
+    from contextlib import closing
+
+    database = tmp_path / "s3cret.db"
+    with closing(sqlite3.connect(database)) as connection:
+        sample().to_sql("rows", connection)
+    monkeypatch.setenv("DB", f"sqlite:///{database}")
+    path = tmp_path / "study.toml"
+    for table in ("rows", "absent"):
+        source = f'[data]\nurl_env = "DB"\nquery = "select * from {table} /* s3cret */"'
+        path.write_text(f"# password: s3cret\n{source}\n{MODELS}[history]")
+        try:
+            run_job(load_spec(path), out=tmp_path / "out", stem="study", formats=["json"])
+        except InputError:
+            assert table == "absent"
+    assert Project(tmp_path).statuses() == ["ok", "failed"]
+    stored = [p.read_bytes() for p in (tmp_path / "history").rglob("*") if p.is_file()]
+    assert not any(b"s3cret" in content for content in stored)
