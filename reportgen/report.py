@@ -3,7 +3,6 @@
 import html
 import json
 import os
-import tomllib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +17,7 @@ from reportgen.result_json import coefficient_rows, result, scoreboard_rows
 from reportgen.sections.build import build_document
 from reportgen.sections.context import Context
 from reportgen.sections.findings import finding_message
-from reportgen.sections.spec_text import spec_text
+from reportgen.sections.spec_text import spec_content
 from reportgen.spec import Spec
 from reportgen.summary import Analysis
 from reportgen.writers import formats as writers
@@ -66,7 +65,7 @@ class Report:
             "title": self.document.title,
             "date": self.document.date.isoformat(),
             "language": spec.language,
-            "spec": analysis.reading and tomllib.loads(spec_text(spec, analysis.reading)),
+            "spec": analysis.reading and spec_content(spec, analysis.reading),
         }
         return result(analysis, heading, [finding_message(f, context) for f in analysis.findings])
 

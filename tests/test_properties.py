@@ -38,6 +38,7 @@ def invariants(frame, spec=EVERY_KIND):
             *(c.statistic for c in fit.coefficients if c.term != "Intercept"),
             fit.diagnostics and fit.diagnostics.breusch_pagan.statistic,
         )
+        if value is not None
     ]
 
 
@@ -108,7 +109,7 @@ def with_options(*names):
     return pd.concat([report.scoreboard, report.coefficients]).to_json()
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.combinations(OPTIONS, 2))
+@pytest.mark.parametrize(("first", "second"), list(itertools.combinations(OPTIONS, 2)))
 def test_a_pair_of_options_is_refused_or_both_take_effect(first, second):
     if {first, second} in REFUSED:
         with pytest.raises(reportgen.InputError):

@@ -26,6 +26,8 @@ class _Move:
     """A node set to two values, and the distance between them."""
 
     node: Node
+    holders: list[Node]
+    """The variables of the model that follow it."""
     low: Column
     high: Column
     distance: np.ndarray | float = 1.0
@@ -40,6 +42,9 @@ class Effects:
         if estimated.fit.treatment:
             # After double selection only the treatment, which comes last, has a valid error.
             self.pieces[:-1] = [()] * (len(self.pieces) - 1)
+        omitted = {c.term for c in estimated.fit.coefficients if c.status == "omitted"}
+        columns = (c for c in setting.layout.slopes if setting.design.name(c) in omitted)
+        self.omitted = {node for column in columns for node, _ in self.coder.pieces[column]}
         self.nodes = list(dict.fromkeys(node for pieces in self.pieces for node, _ in pieces))
 
     def of_everything(self) -> tuple[Effect, ...]:
@@ -52,8 +57,11 @@ class Effects:
         return tuple(dict.fromkeys(found))
 
     def _through(self, target: Node, most_levels: float) -> Iterator[Effect]:
+        if is_call(target, "log"):
+            target = children(target)[0]
         holders = [node for node in self.nodes if self._holds(node, target)]
-        if not holders:
+        # With one of its terms omitted, the rest do not add up to the variable's effect.
+        if not holders or any(self._holds(node, target) for node in self.omitted):
             return
         categories = [node for node in holders if self.coder.variable(node).levels]
         smooth = not categories and all(self._is_smooth(node, target) for node in holders)
@@ -113,30 +121,36 @@ class Effects:
 
     def _numeric(self, target: Node, holders: list[Node]) -> Iterator[Effect]:
         logged = all(self._only_logged(node, target) for node in holders)
-        found = (base for node in holders for base in self._bases(node, target, int(logged)))
-        bases = list(dict.fromkeys(found))
-        if not bases:
-            bases, logged = holders[:1], False
-            target = bases[0]
-        values = self._rows(self.variables.numbers(bases[0]))
+        bases: dict[Node, list[Node]] = {}
+        for node in holders:
+            for base in self._bases(node, target, int(logged)):
+                bases.setdefault(base, []).append(node)
+        if not all(any(node in moved for moved in bases.values()) for node in holders):
+            # A log at one date beside the level at another: no one change moves them all.
+            yield from (effect for node in holders for effect in self._numeric(node, [node]))
+            return
+        values = self._rows(self.variables.numbers(next(iter(bases))))
         binary = not logged and bool(((values == 0) | (values == 1)).all())
         change = "binary" if binary else "percent" if logged else "unit"
-        effect = self._effect(text(target), [self._move(base, binary) for base in bases], change)
+        moves = [self._move(base, moved, binary) for base, moved in bases.items()]
+        effect = self._effect(text(target), moves, change)
         if effect:
             yield replace(effect, summed_lags=len(bases) > 1 and any(map(self._is_lag, bases)))
 
     def _is_lag(self, node: Node) -> bool:
         return is_call(node, "lag") or any(map(self._is_lag, self._parts(node)))
 
-    def _move(self, node: Node, binary: bool) -> _Move:
+    def _move(self, node: Node, holders: list[Node], binary: bool) -> _Move:
         values = self.variables.numbers(node)
         if binary:
             zeros = np.zeros(len(values))
-            return _Move(node, Column("number", zeros), Column("number", zeros + 1))
+            return _Move(node, holders, Column("number", zeros), Column("number", zeros + 1))
         used = self._rows(values)
         step = _STEP * (values if used.min() > 0 else np.abs(used).mean() or 1.0)
         low, high = values - step, values + step
-        return _Move(node, Column("number", low), Column("number", high), self._rows(high - low))
+        return _Move(
+            node, holders, Column("number", low), Column("number", high), self._rows(high - low)
+        )
 
     def _levels(self, node: Node) -> Iterator[Effect]:
         column = self.variables.column(node)
@@ -147,7 +161,9 @@ class Effects:
             return replace(column, values=np.full_like(column.values, level))
 
         for level in others:
-            if effect := self._effect(name, [_Move(node, at(reference), at(level))], "level"):
+            if effect := self._effect(
+                name, [_Move(node, [node], at(reference), at(level))], "level"
+            ):
                 yield replace(
                     effect, level=column.levels[level], reference=column.levels[reference]
                 )
@@ -155,10 +171,11 @@ class Effects:
     def _rows(self, values: np.ndarray) -> np.ndarray:
         return values[self.coder.selector][: self.setting.design.nobs]
 
-    def _columns(self, positions: list[int], node: Node, value: Column) -> np.ndarray:
-        moved = replace(self.variables, overrides={node: value})
+    def _columns(self, positions: list[int], move: _Move, value: Column) -> np.ndarray:
+        moved = replace(self.variables, overrides={move.node: value})
         used = dict.fromkeys(n for position in positions for n, _ in self.pieces[position])
-        values = {n: self._rows(moved.column(n).values) for n in used}
+        sources = {n: moved if n in move.holders else self.variables for n in used}
+        values = {n: self._rows(source.column(n).values) for n, source in sources.items()}
 
         def product(pieces: tuple[Piece, ...]) -> np.ndarray:
             factors = [values[n] if level is None else values[n] == level for n, level in pieces]
@@ -177,9 +194,9 @@ class Effects:
             positions = [
                 position
                 for position, pieces in enumerate(self.pieces)
-                if any(self._holds(node, move.node) for node, _ in pieces)
+                if any(node in move.holders for node, _ in pieces)
             ]
-            low, high = (self._columns(positions, move.node, v) for v in (move.low, move.high))
+            low, high = (self._columns(positions, move, v) for v in (move.low, move.high))
             if link:
                 value, slope = self._through_link(positions, low, high, shares / move.distance)
                 estimate, gradient = estimate + value, gradient + slope

@@ -40,7 +40,21 @@ class Calendar:
         same = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] >= 0))
         return (int(order[same[0]]), int(order[same[0] + 1])) if len(same) else None
 
+    def names(self, rows: np.ndarray) -> tuple[str, ...]:
+        """As a reader would write them: 1960, 1960Q2, 1960-04 or 1960-04-15."""
+        if self.times.dtype.kind != "M":
+            return self.labels(rows)
+        distinct = np.unique(self.times[self.periods >= 0])
+        steps = np.diff(distinct.astype("datetime64[M]").astype(np.int64))
+        if not steps.all() or not self.regular:
+            return self.labels(rows)
+        step = np.gcd.reduce(steps)
+        months = [divmod(int(m), 12) for m in self.times[rows].astype("datetime64[M]").astype(int)]
+        spelling = "{0}" if step % 12 == 0 else "{0}Q{1}" if step % 3 == 0 else "{0}-{2:02}"
+        return tuple(spelling.format(1970 + year, m // 3 + 1, m + 1) for year, m in months)
+
     def labels(self, rows: np.ndarray) -> tuple[str, ...]:
+        """ISO dates, or numbers."""
         times = self.times[rows]
         if times.dtype.kind == "M":
             return tuple(np.datetime_as_string(times, "s" if _has_clock(times) else "D").tolist())

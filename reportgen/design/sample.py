@@ -114,7 +114,7 @@ class Sampler:
         )
         if calendar := variables.calendar:
             training = training[np.lexsort((calendar.units[training], calendar.periods[training]))]
-            first, last = calendar.labels(training[[0, -1]])
+            first, last = calendar.names(training[[0, -1]])
             summary = replace(summary, first_period=first, last_period=last)
         if spec.data.unit:
             summary = replace(summary, units=int(self._groups(spec.data.unit, training).max()) + 1)

@@ -114,7 +114,11 @@ def _implied_focus(spec: Spec, tasks: list[Task]) -> tuple[Node, ...]:
     own_past = set(names_in(task.formula.outcome))
     first = [n for n in task.formula.variables[1:] if set(names_in(n)) - own_past][:1]
     written = first and all(name in task.source for name in names_in(first[0]))
-    return tuple(first) if written else ()
+    if not written:
+        return ()
+    # Of lag(x, 1:4) or x^2, it is x that the reader wants to know about.
+    name, *others = names_in(first[0])
+    return (first[0] if others else Name(name),)
 
 
 def _calendar(spec: Spec, variables: Variables) -> Calendar:

@@ -49,7 +49,9 @@ class Variables:
             case Call("C", (inner, *reference)):
                 return as_category(self.column(inner), text(inner), *map(_constant, reference))
             case Call("lag", (inner, order)):
-                return self._lagged(self.column(inner), order)
+                # Moving today's value leaves the past as it was.
+                past = replace(self, overrides={}) if self.overrides else self
+                return self._lagged(past.column(inner), order)
         with np.errstate(all="ignore"):
             values = np.broadcast_to(self._compute(node), self.dataset.rows)
         return Column("number", np.where(np.isfinite(values), values, np.nan))

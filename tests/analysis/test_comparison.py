@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
@@ -90,7 +91,7 @@ def test_a_level_that_training_lacks_gets_the_mean_effect_and_is_disclosed():
         fit = smf.ols("y ~ x0 + g", train).fit()
         for row in test.itertuples():
             levels = train.g if row.g not in set(train.g) else [row.g]
-            errors.append(row.y - fit.predict({"g": levels, "x0": [row.x0] * len(levels)}).mean())
+            errors.append(row.y - fit.predict(pd.DataFrame({"g": levels, "x0": row.x0})).mean())
     assert analysis.models[0].cv.rmse == approx(np.sqrt(np.mean(np.square(errors))))
     assert analysis.samples["common"].folds.unseen_levels == {"g": 2}
 
@@ -110,7 +111,9 @@ def test_weighted_validation_weighs_the_errors_too():
     total = 0
     for fold in range(5):
         train, test = FRAME[FRAME.fold != fold], FRAME[FRAME.fold == fold]
-        total += test.w @ (test.y - smf.wls("y ~ x0", train, train.w).fit().predict(test)) ** 2
+        total += (
+            test.w @ (test.y - smf.wls("y ~ x0", train, weights=train.w).fit().predict(test)) ** 2
+        )
     assert fit.cv.rmse == approx(np.sqrt(total / FRAME.w.sum()))
 
 

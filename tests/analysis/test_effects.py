@@ -93,3 +93,16 @@ def test_complete_separation_is_refused(kind):
 def test_a_logit_needs_a_binary_outcome():
     with pytest.raises(InputError, match="logit needs an outcome of 0 or 1"):
         ols(FRAME, "count ~ x0", kind="logit")
+
+
+def test_a_variable_with_an_omitted_term_has_no_effect():
+    frame = FRAME.assign(age=FRAME.t // 30 + FRAME.t % 30, unit=FRAME.t // 30, year=FRAME.t % 30)
+    fit = ols(frame, "y ~ age + age^2", absorb=["unit", "year"])
+    assert ([c.status for c in fit.coefficients], fit.effects) == (["omitted", "estimated"], ())
+
+
+def test_a_slope_beside_its_own_threshold_holds_the_threshold_fixed():
+    frame = FRAME.assign(n=FRAME.t % 7)
+    slope, jump = ols(frame, "y ~ n + I(n > 3)").effects
+    expected = smf.ols("y ~ n + I(1 * (n > 3))", frame).fit().params
+    assert [slope.estimate, jump.estimate] == approx(list(expected[1:]))

@@ -35,7 +35,7 @@ def test_estimates_and_errors_are_kept_and_nested_models_are_tested():
         (lambda: smf.ols("y ~ x1", FRAME[5:]).fit(), "rows"),
         (lambda: smf.ols("y ~ x1", simulated(1, rows=200)).fit(), "rows"),
         (lambda: smf.ols("x2 ~ x1", FRAME).fit(), "outcome"),
-        (lambda: smf.wls("y ~ x1", FRAME, FRAME.firm + 1).fit(), "weights"),
+        (lambda: smf.wls("y ~ x1", FRAME, weights=FRAME.firm + 1).fit(), "weights"),
         (lambda: smf.ols("y ~ 0 + x1", FRAME).fit(), "uncentred"),
     ],
 )
@@ -68,6 +68,7 @@ def test_logit_and_probit_are_ranked_by_likelihood():
     assert report.scoreboard["preferred"].idxmax() == report.scoreboard["bic"].idxmin()
 
 
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 def test_what_cannot_be_compared_is_refused():
     with pytest.raises(reportgen.InputError, match=r"\.fit\(\)"):
         imported(a=smf.ols("y ~ x0", FRAME))

@@ -109,7 +109,7 @@ def test_refusals_name_the_place_and_the_remedy(formula, message):
 
 
 def test_an_identifier_caught_by_a_dot_is_refused():
-    with pytest.raises(InputError, match="id has 80 levels.*'- id'"):
+    with pytest.raises(InputError, match=r"id has 80 levels.*'- id'"):
         ols(FRAME.assign(id=[f"p{i}" for i in range(80)]), "y ~ .")
 
 

@@ -52,7 +52,7 @@ def test_a_lag_reaches_into_filtered_rows():
 
 def test_duplicate_periods_are_refused_unless_the_filter_settles_them():
     frame = simulated(3, rows=60).assign(t=np.arange(60) // 2, c=["JP", "US"] * 30)
-    with pytest.raises(InputError, match="duplicate period 0.*unit"):
+    with pytest.raises(InputError, match=r"duplicate period 0.*unit"):
         ols(frame, "y ~ lag(x0)", BY_TIME)
     assert ols(frame, "y ~ lag(x0)", {"data": {"time": "t", "where": "c == 'JP'"}}).nobs == 29
 
@@ -107,3 +107,18 @@ def test_folds_are_balanced_keep_groups_whole_and_survive_appending(seed):
     longer = np.r_[groups + 25, np.arange(25)]
     assert list(shuffled(longer, 10, seed, "g").block_of_row[:200]) == list(folds)
     assert list(shuffled(groups, 10, seed + 1, "g").block_of_row) != list(folds)
+
+
+@pytest.mark.parametrize(
+    ("times", "first"),
+    [
+        ("years", "1950"),
+        ("yyyyq", "2001Q1"),
+        ("last business days", "2001-01"),
+        ("weeks", "2001-01-05"),
+    ],
+)
+def test_periods_are_named_in_their_own_unit(times, first):
+    frame = simulated(0, rows=60).assign(t=TIMES[times])
+    analysis = analysed(frame, model=[{"name": "m", "formula": "y ~ x0"}], **BY_TIME)
+    assert analysis.samples["common"].first_period == first
