@@ -167,7 +167,7 @@ def _moves_table(changes: Changes, context: Context) -> Table | None:
 
 
 def _estimate_cell(move: Move, value: float, mark: str = "") -> Cell:
-    places = numbers.column_decimals((move.before, move.after))
+    places = numbers.decimals(max(abs(move.before), abs(move.after)))
     return Cell(numbers.fixed(value, places), value, mark)
 
 
