@@ -68,7 +68,10 @@ def grid_of(table: Table) -> Grid:
     for group in table.body:
         in_foot |= group.rule_above and not group.title and not table.sortable
         # Counts beneath a regression table are centred, as journals set them.
-        lines = [_place(row, words if in_foot and _whole(row) else kinds) for row in group.rows]
+        lines = [
+            _place(row, words if in_foot and _whole(row) else kinds)
+            for row in _span_category(group.rows, count)
+        ]
         body.append(_share_names(lines))
     header = tuple(
         _rule_groups(_place(row, words), row is table.header[-1]) for row in table.header
@@ -82,6 +85,13 @@ def grid_of(table: Table) -> Grid:
 
 def _whole(row: Row) -> bool:
     return not any("." in cell.text for cell in row[1:])
+
+
+def _span_category(rows: tuple[Row, ...], count: int) -> tuple[Row, ...]:
+    """A category's name, alone on the line above its levels, may run across the table."""
+    if len(rows) > 1 and rows[1][0].style == "indent" and not any(c.text for c in rows[0][1:]):
+        return ((replace(rows[0][0], span=count),), *rows[1:])
+    return rows
 
 
 def _place(row: Row, kinds: str) -> tuple[Placed, ...]:

@@ -17,7 +17,9 @@ def _package_folder(name: str) -> Path:
 
 _MATPLOTLIB = _package_folder("matplotlib") / "mpl-data" / "fonts" / "ttf"
 JAPANESE = _package_folder("matplotlib_fontja") / "fonts" / "ipaexg.ttf"
-JAPANESE_CHARACTER = re.compile("[※①-⓿⺀-鿿豈-﫿︰-﹏＀-￯\U00020000-\U0002ffff]")
+JAPANESE_CHARACTER = re.compile(
+    "[\u203b\u2460-\u24ff\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0002ffff]"
+)
 
 # (family, weight, style) as the print style sheet names them.
 PRINT_FACES = {
@@ -25,15 +27,25 @@ PRINT_FACES = {
     ("Report Serif", "bold", "normal"): _MATPLOTLIB / "STIXGeneralBol.ttf",
     ("Report Serif", "normal", "italic"): _MATPLOTLIB / "STIXGeneralItalic.ttf",
     ("Report Serif", "bold", "italic"): _MATPLOTLIB / "STIXGeneralBolIta.ttf",
+    ("Report Maths", "normal", "normal"): _MATPLOTLIB / "STIXGeneral.ttf",
     ("Report Mono", "normal", "normal"): _MATPLOTLIB / "DejaVuSansMono.ttf",
     ("Report Symbols", "normal", "normal"): _MATPLOTLIB / "DejaVuSans.ttf",
+}
+RANGES = {
+    # What all four faces hold. If one stood in for another, WeasyPrint would take the two for
+    # one font, and print all bold text in the regular face.
+    "Report Serif": "U+20-7E,U+A0-180,U+384-38A,U+38C,U+38E-3A1,U+3A3-3CE,U+401-40C,U+40E-44F,"
+    "U+451-45C,U+2010-2014,U+2018-2022,U+2026,U+2030,U+20AC,U+2113,U+2122,U+2212",
+    # The rest of STIX's mathematics, without the one kana that it has.
+    "Report Maths": "U+2032-2037,U+2190-21EA,U+2200-22FF",
 }
 
 
 def font_face(family: str, url: str, weight: str = "normal", style: str = "normal") -> str:
+    only = f";unicode-range:{RANGES[family]}" if family in RANGES else ""
     return (
         f'@font-face{{font-family:"{family}";font-weight:{weight};font-style:{style};'
-        f'src:url("{url}")}}'
+        f'src:url("{url}"){only}}}'
     )
 
 
@@ -49,7 +61,8 @@ def _advances(weight: str) -> dict[str, float]:
 
     with TTFont(PRINT_FACES["Report Serif", weight, "normal"], lazy=True) as font:
         metrics, em = font["hmtx"], font["head"].unitsPerEm
-        return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
+        glyphs = {chr(code): glyph for code, glyph in font.getBestCmap().items() if code < 0x2460}
+        return {character: metrics[glyph][0] / em for character, glyph in glyphs.items()}
 
 
 def japanese_subset(characters: set[str]) -> bytes:

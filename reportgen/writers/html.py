@@ -11,7 +11,7 @@ from reportgen.resources import bundled
 from reportgen.writers import fonts, html_tables
 from reportgen.writers.images import data_uri, draw_all
 from reportgen.writers.logo import read_logo
-from reportgen.writers.panels import PAPER, TEXT_WIDTH
+from reportgen.writers.panels import BOTTOM, PAPER, TEXT_WIDTH, TOP
 from reportgen.writers.templating import Templates
 from reportgen.writers.text import caption_label, link_of, notes_text, printable
 
@@ -59,7 +59,7 @@ def _style_sheet(document: Document, medium: str) -> str:
     margin = (PAPER[document.paper][0] - TEXT_WIDTH) / 2
     return (
         f":root{{--accent:{document.accent}}}\n"
-        f"@page{{size:{document.paper};margin:70pt {margin:.2f}pt 62pt}}\n"
+        f"@page{{size:{document.paper};margin:{TOP}pt {margin:.2f}pt {BOTTOM}pt}}\n"
         + _bundled_text("report.css")
         + _bundled_text(f"{medium}.css")
     )

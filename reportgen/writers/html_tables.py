@@ -1,15 +1,21 @@
 """A table's rows as HTML. Built here, since a template is slow over thousands of cells."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
+from typing import Literal
 
 from markupsafe import Markup
 
 from reportgen.document import Table
 from reportgen.writers.alignment import Grid, Placed, grid_of
 from reportgen.writers.panels import Panel, split
+
+_SHORT_ASIDE = re.compile(r"\([^()]{3,10}\)")
+_LONG_NAME = re.compile(r"\w{24,}")
+_PAIR_CLASSES = {2: ' class="upper"', 0: ' class="lower"'}
 
 
 @dataclass(frozen=True)
@@ -19,15 +25,24 @@ class HtmlTable:
     switchable: bool = False
     """Whether t, p or intervals can be shown in place of its standard errors."""
     continued: bool = False
-    short: bool = False
-    width: str = ""
-    size: str = ""
+    length: Literal["short", "long", ""] = ""
+    style: str = ""
 
 
 def for_screen(table: Table) -> list[HtmlTable]:
     grid = grid_of(table)
     rows = _rows(table, grid, lambda placed: _screen_number(grid, placed))
-    return [HtmlTable(table, rows, any(placed.cell.alternatives for placed in grid.body_cells()))]
+    # A table of few columns stays narrow, so that the eye can cross it.
+    most = sum(20 if column.kind == "l" else 8 for column in grid.columns)
+    return [
+        HtmlTable(
+            table,
+            rows,
+            switchable=any(placed.cell.alternatives for placed in grid.body_cells()),
+            length="long" if sum(map(len, grid.body)) > 80 else "",
+            style=f"max-width:{max(most, 34)}rem",
+        )
+    ]
 
 
 def for_print(table: Table) -> list[HtmlTable]:
@@ -45,9 +60,8 @@ def _print_panel(panel: Panel) -> HtmlTable:
         panel.table,
         columns + _rows(panel.table, panel.grid, number),
         continued=panel.continued,
-        short=panel.short,
-        width=f"{sum(panel.widths):.2f}pt",
-        size=f"{panel.size}pt",
+        length="short" if panel.short else "",
+        style=f"width:{sum(panel.widths):.2f}pt;font-size:{panel.size}pt",
     )
 
 
@@ -77,14 +91,15 @@ def _rows(table: Table, grid: Grid, attributes: Callable[[Placed], str]) -> Mark
         head = "".join(f"<tr>{''.join(map(_heading, row))}</tr>" for row in grid.header)
         lines.append(f"<thead>{head}</thead>")
     for group, rows in zip(table.body, grid.body, strict=True):
-        classes = ["rule"] * group.rule_above + ["pair"] * (len(rows) > 1)
-        lines.append(f'<tbody class="{" ".join(classes)}">' if classes else "<tbody>")
+        lines.append('<tbody class="rule">' if group.rule_above else "<tbody>")
         if group.title:
             lines.append(
                 f'<tr class="title"><th colspan="{len(grid.columns)}" scope="rowgroup">'
                 f"{escape(group.title)}</th></tr>"
             )
-        lines += (f"<tr>{''.join(_cell(p, attributes(p)) for p in row)}</tr>" for row in rows)
+        for row in rows:
+            cells = "".join(_cell(placed, attributes(placed)) for placed in row)
+            lines.append(f"<tr{_PAIR_CLASSES.get(row[0].rows, '')}>{cells}</tr>")
         lines.append("</tbody>")
     return Markup("\n".join(lines))
 
@@ -92,14 +107,14 @@ def _rows(table: Table, grid: Grid, attributes: Callable[[Placed], str]) -> Mark
 def _heading(placed: Placed) -> str:
     if not placed.text:
         return f"<td{_shape(placed)}></td>"
-    text = escape(placed.text)
+    text = _SHORT_ASIDE.sub(r'<span class="whole">\g<0></span>', escape(placed.text))
     if placed.ruled:
         text = f'<span class="group">{text}</span>'
     return f'<th scope="col"{_shape(placed)}>{text}</th>'
 
 
 def _cell(placed: Placed, attributes: str) -> str:
-    text = escape(placed.text)
+    text = _LONG_NAME.sub(lambda name: name[0].replace("_", "_<wbr>"), escape(placed.text))
     if not placed.rows:
         return ""
     if placed.start == 0 and text:

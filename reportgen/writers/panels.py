@@ -14,15 +14,17 @@ from reportgen.writers.fonts import JAPANESE_CHARACTER, text_width
 
 PAPER = {"A4": (595.3, 841.9), "Letter": (612.0, 792.0)}
 TEXT_WIDTH = 468.0
-TEXT_HEIGHT = 648.0
+TOP, BOTTOM = 70, 62
+TEXT_HEIGHT = PAPER["Letter"][1] - TOP - BOTTOM
 SIZES = (9.5, 9.0, 8.5)
 GAP_EMS = 0.3
 """On either side of a cell's text."""
 
 _LINE_EMS = 1.4
+_AIR_EMS = 0.7
 # Text longer than this wraps sooner than force another panel.
 _NAMES_EMS, _TEXT_EMS, _HEADING_EMS = 13.0, 9.0, 6.5
-_WORD = re.compile(rf"{JAPANESE_CHARACTER.pattern}{{1,4}}|[!-,.-\u2e7f]+-?")
+_WORD = re.compile(rf"（?[!-\u2e7f]+[）・、]?|{JAPANESE_CHARACTER.pattern}{{1,4}}")
 
 
 @dataclass(frozen=True)
@@ -92,14 +94,15 @@ def _width_range(grid: Grid) -> tuple[list[float], list[float]]:
         whole = text_width(placed.text)
         word = max(map(text_width, _WORD.findall(placed.text)), default=0)
         readable = min(max(word, whole / 3), _HEADING_EMS * placed.cell.span)
-        for widths, need in ((least, readable), (full, min(whole, 2 * readable))):
+        for widths, need in ((least, readable), (full, min(whole, _NAMES_EMS * placed.cell.span))):
             covered = range(placed.start, placed.start + placed.cell.span)
             lack = max(need - sum(widths[index] for index in covered), 0)
             for index in covered:
                 widths[index] += lack / len(covered)
     # A little over the gaps, so that rounding never wraps a text that was measured to fit.
     gaps = 2 * GAP_EMS + 0.1
-    return [w + gaps for w in least], [max(pair) + gaps for pair in zip(least, full, strict=True)]
+    roomy = [max(pair) + gaps + _AIR_EMS for pair in zip(least, full, strict=True)]
+    return [width + gaps for width in least], roomy
 
 
 def _breaks(least: list[float], room: float, grid: Grid) -> list[range]:
@@ -139,7 +142,7 @@ def _share_out(grid: Grid, room: float, stretch: bool) -> list[float]:
             spare -= extra
         return widths
     # A table of few columns stays narrower than the page, so that the eye can cross it.
-    airy = sum(full) + 3.5 * len(full)
+    airy = sum(full) + 2.8 * len(full)
     target = room if stretch or airy > 0.72 * room else max(airy, 0.6 * room)
     numeric = [index for index, column in enumerate(grid.columns) if column.kind != "l"]
     even = max((full[index] for index in numeric), default=0)
@@ -155,12 +158,13 @@ def _select(table: Table, grid: Grid, columns: range) -> Table:
         spans = ((p.cell, sum(0 <= i - p.start < p.cell.span for i in kept)) for p in row)
         return tuple(c if n == c.span else replace(c, span=n) for c, n in spans if n)
 
-    body: list[RowGroup] = []
+    # A term is a group, with those after it that are its further levels.
+    terms: list[list[tuple[RowGroup, RowGroup]]] = []
     for group, rows in zip(table.body, grid.body, strict=True):
-        part = replace(group, rows=tuple(map(cut, rows)))
-        # A term that none of this panel's models holds would be an empty line.
-        if _has_entries(part) or not _has_entries(group) or _gives_structure(group):
-            body.append(part)
+        if not (terms and rows and rows[0][0].cell.style == "indent"):
+            terms.append([])
+        terms[-1].append((group, replace(group, rows=tuple(map(cut, rows)))))
+    body = [part for term in terms if any(_belongs(*pair) for pair in term) for _, part in term]
     return replace(
         table,
         header=tuple(map(cut, grid.header)),
@@ -169,9 +173,9 @@ def _select(table: Table, grid: Grid, columns: range) -> Table:
     )
 
 
-def _gives_structure(group: RowGroup) -> bool:
-    in_category = any(row[0].style == "indent" for row in group.rows)
-    return bool(group.title) or group.rule_above or in_category
+def _belongs(whole: RowGroup, part: RowGroup) -> bool:
+    """What has entries only in other panels would be an empty line in this one."""
+    return _has_entries(part) or not _has_entries(whole) or bool(whole.title) or whole.rule_above
 
 
 def _has_entries(group: RowGroup) -> bool:

@@ -3,14 +3,19 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from reportgen.document import Document
+from reportgen.document import Document, Figure
 from reportgen.errors import InputError
 from reportgen.writers import fonts
 from reportgen.writers.html import markup
+from reportgen.writers.panels import BOTTOM, PAPER, TOP
 from reportgen.writers.pango import load_weasyprint
+
+_MOST_LAYOUTS = 3
+_FIGURE_MARGINS = 36
 
 
 def write(document: Document, stem: str) -> dict[str, bytes]:
@@ -25,14 +30,18 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
         for (family, weight, style), path in faces.items()
     )
     refused: list[str] = []
-    source = weasyprint.HTML(
-        string=page.replace("</head>", f"<style>{rules}</style></head>", 1),
-        url_fetcher=_fetcher(weasyprint, files, refused),
-        # Gives a relative address a form in which it reaches the fetcher and can be named.
-        base_url="file:///",
-    )
     with _collector_paused():
-        content = source.write_pdf()
+        for _ in range(_MOST_LAYOUTS):
+            laid_out = weasyprint.HTML(
+                string=page.replace("</head>", f"<style>{rules}</style></head>", 1),
+                url_fetcher=_fetcher(weasyprint, files, refused),
+                # Gives a relative address a form in which it reaches the fetcher and can be named.
+                base_url="file:///",
+            ).render()
+            if not (rule := _shrink_figure(document, laid_out.pages)):
+                break
+            rules += rule
+        content = laid_out.write_pdf()
     if refused:
         raise InputError(
             f"[report]: the logo or a template refers to {refused[0][:200]}, but a report loads "
@@ -41,7 +50,29 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
     return {f"{stem}.pdf": content}
 
 
-def _fetcher(weasyprint: ModuleType, files: dict[str, Any], refused: list[str]) -> Any:
+def _shrink_figure(document: Document, pages: list[Any]) -> str:
+    """A style rule that fits the first figure to have left over half a page blank into that gap."""
+    # The template marks the end of each block. Anchors are in CSS pixels.
+    ends = {
+        name: (number, 0.75 * place[1])
+        for number, page in enumerate(pages)
+        for name, place in page.anchors.items()
+    }
+    foot = PAPER[document.paper][1] - BOTTOM
+    before = None
+    for section in document.sections:
+        for index, block in enumerate(section.blocks):
+            after = ends.get(f"after.{section.id}.{index}")
+            if isinstance(block, Figure) and before and after and before[0] < after[0]:
+                gap, needed = foot - before[1], after[1] - TOP
+                height = 72 * min(block.chart.height, 8) - (needed - gap) - _FIGURE_MARGINS
+                if needed > gap > (foot - TOP) / 2 and height > 144:
+                    return f"#{block.id} img{{max-height:{height:.0f}pt}}"
+            before = after or before
+    return ""
+
+
+def _fetcher(weasyprint: ModuleType, files: dict[str, Path], refused: list[str]) -> Any:
     class OwnFontsAndData(weasyprint.urls.URLFetcher):  # type: ignore[name-defined]
         def fetch(self, url: str, headers: object = None) -> Any:
             if url in files:

@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from docx.shared import Pt, RGBColor
 
 from reportgen.document import Document
-from reportgen.writers.panels import PAPER, TEXT_WIDTH
+from reportgen.writers.panels import BOTTOM, PAPER, TEXT_WIDTH, TOP
 from reportgen.writers.text import one_line
 
 MONOSPACE = "Consolas"
@@ -95,7 +95,7 @@ def _set_page(file: Any, document: Document) -> None:
     width, height = PAPER[document.paper]
     page.page_width, page.page_height = Pt(width), Pt(height)
     page.left_margin = page.right_margin = Pt((width - TEXT_WIDTH) / 2)
-    page.top_margin = page.bottom_margin = Pt(68)
+    page.top_margin, page.bottom_margin = Pt(TOP), Pt(BOTTOM)
     page.different_first_page_header_footer = True
     page.header.paragraphs[0].text = one_line(document.title)
     footer = page.footer.paragraphs[0]

@@ -43,12 +43,13 @@ def test_a_panel_leaves_out_terms_that_none_of_its_models_holds():
     north = RowGroup((heading, (Cell("North", style="indent"), Cell("1", 1), *blank)))
     south = RowGroup(((Cell("South", style="indent"), *blank, Cell("2", 2)),))
     only = RowGroup(((Cell("only"), Cell("3", 3), *blank),))
-    panels = split(replace(table, body=(only, north, south, table.body[1])))
+    sector = RowGroup(((Cell("Sector"),), (Cell("Farm", style="indent"), Cell("4", 4), *blank)))
+    panels = split(replace(table, body=(only, north, south, sector, table.body[1])))
     names = [
         [row[0].text for group in panel.table.body for row in group.rows if row[0].text]
         for panel in panels
     ]
     assert names == [
-        ["only", "Region", "North", "South", "last"],
+        ["only", "Region", "North", "South", "Sector", "Farm", "last"],
         ["Region", "North", "South", "last"],
     ]

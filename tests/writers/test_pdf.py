@@ -7,10 +7,20 @@ from dataclasses import replace
 import pdfplumber
 import pypdf
 import pytest
-from support.writers import coefficients, document, figure, full_document, rendered, words
+from fontTools.ttLib import TTFont
+from support.writers import (
+    coefficients,
+    document,
+    figure,
+    full_document,
+    rendered,
+    scoreboard,
+    words,
+)
 
-from reportgen.document import Code, Paragraph
+from reportgen.document import Code, Paragraph, Section
 from reportgen.errors import InputError
+from reportgen.writers import fonts
 
 
 def pages_of(report):
@@ -96,13 +106,41 @@ def test_headers_repeat_and_no_estimate_is_parted_from_its_error(long_table):
     assert seen == [str(number) for number in range(70)]
 
 
+def test_a_table_breaks_well_wherever_on_the_page_it_starts(tmp_path):
+    starts = [*range(324, 372, 16), *range(570, 630, 8)]
+    css = (f"#s{start} {{ break-before: page; padding-top: {start}pt }}" for start in starts)
+    (tmp_path / "style.css").write_text("".join(css))
+    table = coefficients(models=1, terms=11)
+    sections = tuple(Section(f"s{n}", "Part", (replace(table, id=f"t{n}"),), "1") for n in starts)
+    for page in pages_of(replace(document(templates=tmp_path), sections=sections))[1:]:
+        text = page.extract_text()
+        pairs = len(re.findall(r"^term \d+ .*\n\(\d", text, re.MULTILINE))
+        assert pairs == text.count("term") == len(re.findall(r"\(\d\.\d+\)", text))
+        assert ("Model 1" in text) == (pairs > 0)
+        assert ("Estimated coefficients" in text) == ("term 0" in text) == ("term 2" in text)
+        assert ("Notes" in text) == ("Observations" in text) == ("term 10" in text)
+
+
 def test_pages_are_numbered_headed_and_filled(long_table):
     assert len(long_table) >= 3
     for number, page in enumerate(long_table, 1):
-        lines = page.extract_text_lines()
+        lines = sorted(page.extract_text_lines(), key=lambda line: line["top"])
         assert lines[-1]["text"].endswith(f"{number} / {len(long_table)}")
         assert lines[0]["text"] == "Returns to schooling" + " 1 Results" * (number > 1)
         assert page is long_table[-1] or lines[-2]["bottom"] > 0.55 * page.height
+
+
+def test_a_tall_figure_shrinks_sooner_than_leave_a_page_mostly_blank():
+    pages = pages_of(document(Paragraph(words("word " * 80)), figure(height=7.5)))
+    assert len(pages) == 1
+    assert pages[0].search("A note")[0]["top"] > 0.85 * pages[0].height
+
+
+def test_every_serif_face_holds_the_characters_it_is_given():
+    for (family, _, _), path in fonts.PRINT_FACES.items():
+        bounds = re.findall(r"U\+(\w+)(?:-(\w+))?", fonts.RANGES.get(family, ""))
+        claimed = {code for a, b in bounds for code in range(int(a, 16), int(b or a, 16) + 1)}
+        assert claimed - set(TTFont(path).getBestCmap()) == set()
 
 
 def test_only_bundled_fonts_are_used_even_for_japanese():
@@ -111,8 +149,16 @@ def test_only_bundled_fonts_are_used_even_for_japanese():
     )
     (page,) = pages_of(report)
     assert "決定係数" in page.extract_text()
-    assert all(re.search("Report-|DejaVu-Sans", c["fontname"]) for c in page.chars)
+    assert all(re.search("Report-", c["fontname"]) for c in page.chars)
     assert all("Japanese" in c["fontname"] for c in page.chars if c["text"] in "決定係数賃金")
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_best_value_is_really_bold(language):
+    (page,) = pages_of(document(scoreboard(), language=language, title="の ✓ ★ title"))
+    best, other = (page.search(text)[0]["chars"][0] for text in ("−0.500", "9.500"))
+    # The minus sign is 0.750 em wide in STIX Bold and 0.685 em in the regular face.
+    assert best["width"] / other["width"] == pytest.approx(0.750 / 0.5, rel=0.01)
 
 
 def test_a_template_cannot_bring_in_a_file(tmp_path):
