@@ -45,7 +45,7 @@ def fixed(value: float, places: int, significant: int = 3) -> str:
 def estimate_decimals(estimate: float, error: float | None, significant: int = 3) -> int:
     """The places that an estimate shares with its standard error and interval."""
     places = decimals(max(abs(estimate), error or 0), significant)
-    return min(max(places, decimals(error or 0, min(significant, 2))), places + 3)
+    return min(max(places, decimals(error or 0, min(significant, 2))), places + 4)
 
 
 def r2(value: float, places: int = 3) -> str:

@@ -1,5 +1,7 @@
 """Definitions, and what it takes to reproduce the report."""
 
+import sys
+
 from reportgen.document import Block, Bullets, Code, Heading, Item, Span
 from reportgen.sections.context import Context
 from reportgen.sections.findings import further_findings_blocks
@@ -63,7 +65,7 @@ def _provenance(context: Context) -> tuple[Item, ...]:
         facts["seed"] = Span(str(analysis.seed))
     if analysis.lasso_paths:
         worst = max(path.kkt_violation for path in analysis.lasso_paths)
-        facts["kkt"] = Span(say("appendix.kkt_met", share=worst))
+        facts["kkt"] = Span(say("appendix.kkt_met", share=max(worst, sys.float_info.epsilon)))
     if analysis.versions:
         versions = (f"{name} {version}" for name, version in analysis.versions.items())
         facts["versions"] = Span(say("common.comma").join(versions))

@@ -94,23 +94,35 @@ def fixed_cells(values: Values, places: int) -> list[Cell]:
 
 
 def criterion_cells(values: Values) -> list[Cell]:
-    """AIC, BIC and their like, where a difference under 0.05 is nothing."""
-    return [BLANK if value is None else Cell(_criterion(value), value) for value in values]
+    """AIC, BIC and their like, where less than a tenth is nothing."""
+    return [
+        BLANK if value is None else Cell(numbers.fixed(value, int(abs(value) < 100_000)), value)
+        for value in values
+    ]
 
 
-def _criterion(value: float) -> str:
-    if abs(value) < 1e-6:
-        return "0"
-    return numbers.fixed(value, 1 if abs(value) < 100_000 else 0)
+def distance_cells(values: Values) -> list[Cell]:
+    """ΔAIC and ΔBIC."""
+    return [
+        replace(cell, text="<0.1") if 0 < (cell.value or 0) < 0.05 else cell
+        for cell in criterion_cells(values)
+    ]
 
 
 def r2_cells(values: Values, places: int = 3) -> list[Cell]:
     return [BLANK if value is None else Cell(numbers.r2(value, places), value) for value in values]
 
 
-def fit_r2_cells(fits: Sequence[Fit | None], name: str) -> list[Cell]:
+def r2_places(fits: Iterable[Fit | None]) -> int:
+    """Three, or up to five where the two highest adjusted R² would look the same."""
+    values = {round(fit.adj_r2, 7) for fit in fits if fit and fit.adj_r2 is not None}
+    top = sorted(values)[-2:]
+    return next((n for n in (3, 4) if len({round(value, n) for value in top}) == len(top)), 5)
+
+
+def fit_r2_cells(fits: Sequence[Fit | None], name: str, places: int = 3) -> list[Cell]:
     """The `r2` or `adj_r2` of each fit, marked where it is uncentred."""
-    cells = r2_cells(getattr(fit, name) if fit else None for fit in fits)
+    cells = r2_cells((getattr(fit, name) if fit else None for fit in fits), places)
     return [
         replace(cell, mark=UNCENTRED) if fit and cell.text and not fit.centred else cell
         for fit, cell in zip(fits, cells, strict=True)

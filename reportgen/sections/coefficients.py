@@ -5,7 +5,7 @@ from reportgen.sections.cells import present
 from reportgen.sections.coefficient_table import coefficient_table, merge_alike
 from reportgen.sections.context import Context
 from reportgen.sections.effects import effects_table, error_check_blocks, marginal_table
-from reportgen.sections.figures.comparison import coefficient_figure
+from reportgen.sections.figures.coefficients import coefficient_figure
 from reportgen.sections.instruments import instrument_tables
 
 

@@ -106,12 +106,15 @@ def errors_note(context: Context, fits: Sequence[Fit], key: str = "plain") -> st
             users.setdefault(label, []).append(context.quoted(fit.name))
     if not users:
         return ""
-    kinds = list(users)
-    if len(users) > 1:
-        kinds = [
-            say("estimates.errors_of", errors=label, models=say.listed(models, most=len(models)))
-            for label, models in users.items()
-        ]
+    *rare, usual = sorted(users, key=lambda label: len(users[label]))
+    kinds = [
+        say("estimates.errors_of", errors=label, models=say.listed(users[label], most=len(fits)))
+        for label in rare
+    ]
+    if rare:
+        others = say("estimates.others") if len(users[usual]) > 1 else users[usual][0]
+        usual = say("estimates.errors_of", errors=usual, models=others)
+    kinds.append(usual)
     return say(f"estimates.errors_note.{key}", errors=say("common.semicolon").join(kinds))
 
 

@@ -133,7 +133,8 @@ def _stability_blocks(
             totals[term] = totals.get(term, 0) + by_term.get(term, 0)
     for term in (INTERCEPT, *path.kept):
         totals.pop(term, None)
-    ranked = sorted(totals, key=lambda term: -round(totals[term], 9))
+    in_order = (term for term in context.analysis.terms if term in totals)
+    ranked = sorted(in_order, key=lambda term: -round(totals[term], 9))
     always = [term for term in ranked if all(s.get(term, 0) > 1 - 1e-9 for s in shares)]
     varying = ranked[len(always) :]
     steady = say("lasso.always", terms=context.group_labels(always)) * bool(always)

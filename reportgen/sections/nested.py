@@ -42,13 +42,15 @@ def _summary(context: Context, steps: Sequence[NestedStep]) -> str:
         return ""
     lucky = [step for step in judged if step.within_chance]
     risen = [step for step in lucky if (step.adj_r2_gain or 0) > 0]
-    if lucky:
-        verdict = say("nested.within", steps=_quoted(context, lucky))
-    else:
+    if not lucky:
         verdict = say("nested.beyond_one" if len(judged) == 1 else "nested.beyond_all")
-    still = say("nested.still_rises", steps=_quoted(context, risen))
-    if risen == lucky:
-        still = say("nested.still_rises_there")
+    elif len(lucky) > 2:
+        verdict = say("nested.within_many", lucky=len(lucky), n=len(judged))
+    else:
+        verdict = say("nested.within", steps=_quoted(context, lucky))
+    still = say(
+        "nested.still_rises_there" if risen == lucky else "nested.still_rises", n=len(risen)
+    )
     return say.sentences(say("nested.intro"), verdict, still * bool(risen))
 
 

@@ -1,71 +1,24 @@
 """The models side by side: fit, information criteria and prediction error."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from reportgen import numbers
 from reportgen.document import Block, Cell, Table
-from reportgen.results import Fit, Score
+from reportgen.results import Fit
 from reportgen.sections import cells
 from reportgen.sections.cells import BLANK, Column
 from reportgen.sections.context import Context
 from reportgen.sections.figures.comparison import validation_figure
-from reportgen.sections.ranking_text import comparison_paragraphs, ranking_title
-from reportgen.summary import LEVEL, Gap, Ranking, Standing
+from reportgen.sections.ranking_text import comparison_paragraphs
+from reportgen.sections.scoreboard_rows import Entry, Panel, panels_of
+from reportgen.summary import LEVEL, Standing
 
-PREFERRED = "†"
 OFF_SCALE = "§"
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A row: a model, or a benchmark, which has no fit."""
-
-    name: Cell
-    cv: Score | None
-    test: Score | None
-    gap: Gap | None = None
-    fit: Fit | None = None
-    standing: Standing | None = None
-
-
-@dataclass(frozen=True)
-class Panel:
-    """The rows that can be compared with each other."""
-
-    title: str
-    entries: Sequence[Entry]
-    ranking: Ranking | None = None
-
-    def scaled(self, value: Callable[[Entry], float | None], of: str) -> list[Cell]:
-        """To the places of this panel's own 'cv' or 'test' errors."""
-        errors = [s.rmse for entry in self.entries if (s := getattr(entry, of)) and s.rmse]
-        places = [numbers.decimals(error, 4) for error in errors] or [0]
-        return cells.fixed_cells(map(value, self.entries), min(max(places), min(places) + 2))
-
-    def off_scale(self, entry: Entry) -> bool:
-        """Whether its prediction error cannot be set against the best model's."""
-        return bool(self.ranking and self.ranking.mixed_scales and entry.cv and not entry.gap)
-
-    def marked(self, criterion: str, column: list[Cell]) -> list[Cell]:
-        """Marks the best by `criterion`, and any other model with the very same value."""
-        if not self.ranking:
-            return column
-        names = [entry.fit and entry.fit.name for entry in self.entries]
-        winner = self.ranking.best.get(criterion)
-        best = column[names.index(winner)].value if winner and winner in names else None
-        if len({cell.value for name, cell in zip(names, column, strict=True) if name} - {None}) < 2:
-            return column
-        return [
-            replace(cell, style="best")
-            if name and best is not None and cell.value == best
-            else cell
-            for name, cell in zip(names, column, strict=True)
-        ]
-
-
 def scoreboard_blocks(context: Context) -> list[Block]:
-    panels = _panels(context)
+    panels = panels_of(context)
     if not panels:
         return []
     contested = [ranking for ranking in context.analysis.rankings if len(ranking.standings) > 1]
@@ -74,36 +27,6 @@ def scoreboard_blocks(context: Context) -> list[Block]:
         *cells.present(_scoreboard(context, panels), _evidence(context, panels)),
         *cells.present(*(validation_figure(context, ranking) for ranking in contested)),
     ]
-
-
-def _panels(context: Context) -> list[Panel]:
-    rankings = context.analysis.rankings
-    panels = [
-        Panel(ranking_title(context, ranking), _entries(context, ranking), ranking)
-        for ranking in rankings
-    ]
-    ranked = {standing.model for ranking in rankings for standing in ranking.standings}
-    others = [_entry(context, fit) for fit in context.analysis.models if fit.name not in ranked]
-    if others:
-        panels.append(Panel(context.say("scoreboard.unranked"), others))
-    return panels
-
-
-def _entry(context: Context, fit: Fit, standing: Standing | None = None) -> Entry:
-    name = Cell(context.model_label(fit.name), mark=PREFERRED * (fit.name in context.preferred))
-    return Entry(name, fit.cv, fit.test, standing.gap if standing else None, fit, standing)
-
-
-def _entries(context: Context, ranking: Ranking) -> list[Entry]:
-    entries = [_entry(context, context.fits[each.model], each) for each in ranking.standings]
-    absorbed = any(entry.fit.absorbed if entry.fit else None for entry in entries)
-    gaps = ranking.benchmark_gaps or (None,) * len(ranking.benchmarks)
-    for benchmark, gap in zip(ranking.benchmarks, gaps, strict=True):
-        kind = "effects" if benchmark.kind == "mean" and absorbed else benchmark.kind
-        if benchmark.cv or benchmark.test:
-            name = Cell(context.say(f"scoreboard.benchmark.{kind}"), style="muted")
-            entries.append(Entry(name, benchmark.cv, benchmark.test, gap))
-    return entries
 
 
 def _scoreboard(context: Context, panels: Sequence[Panel]) -> Table:
@@ -139,6 +62,7 @@ def _fit_columns(context: Context, panel: Panel) -> list[Column]:
     def column(name: str, content: list[Cell]) -> Column:
         return Column(say(f"scoreboard.heading.{name}"), content, say("common.heading.in_sample"))
 
+    places = cells.r2_places(fit for fit in fits if fit and fit.kind != "post_lasso")
     within = (fit.absorbed.within_r2 if fit and fit.absorbed else None for fit in fits)
     columns = [
         Column(say("common.heading.model"), [entry.name for entry in panel.entries], align="l"),
@@ -146,35 +70,40 @@ def _fit_columns(context: Context, panel: Panel) -> list[Column]:
             say("common.statistic.nobs"), cells.count_cells(f.nobs if f else None for f in fits)
         ),
         Column(say("common.statistic.df"), cells.count_cells(f.df if f else None for f in fits)),
-        column("r2", cells.fit_r2_cells(fits, "r2")),
-        column("adj_r2", panel.marked("adj_r2", cells.fit_r2_cells(fits, "adj_r2"))),
+        column("r2", cells.fit_r2_cells(fits, "r2", places)),
+        column("adj_r2", panel.marked("adj_r2", cells.fit_r2_cells(fits, "adj_r2", places))),
         column("within_r2", cells.r2_cells(within)),
         column("pseudo_r2", cells.r2_cells(fit.pseudo_r2 if fit else None for fit in fits)),
     ]
     standings = _rivals(panel)
     for name in ("aic", "bic"):
         levels = cells.criterion_cells(getattr(fit, name) if fit else None for fit in fits)
-        deltas = cells.criterion_cells(
-            getattr(s, f"delta_{name}") if s else None for s in standings
-        )
+        deltas = cells.distance_cells(getattr(s, f"delta_{name}") if s else None for s in standings)
         columns += [column(name, levels), column(f"delta_{name}", panel.marked(name, deltas))]
-    return columns
+    return [*columns[:3], *(_muted_after_search(column, fits) for column in columns[3:])]
+
+
+def _muted_after_search(column: Column, fits: Sequence[Fit | None]) -> Column:
+    """Least squares on terms that a search chose fits better than its df admits."""
+    searched = (fit is not None and fit.kind in ("post_lasso", "double_selection") for fit in fits)
+    pairs = zip(column.cells, searched, strict=True)
+    return replace(column, cells=[replace(c, style="muted") if mute else c for c, mute in pairs])
 
 
 def _error_columns(context: Context, panel: Panel) -> list[Column]:
     say = context.say
     group = say("common.heading.out_of_sample")
-    rmse = panel.marked("cv", panel.scaled(lambda e: e.cv.rmse if e.cv else None, "cv"))
+    rmse = panel.marked("cv", panel.errors("cv"))
     rmse = [
         replace(cell, mark=OFF_SCALE * panel.off_scale(entry))
         for entry, cell in zip(panel.entries, rmse, strict=True)
     ]
-    holdout = panel.marked("test", panel.scaled(lambda e: e.test.rmse if e.test else None, "test"))
+    holdout = panel.marked("test", panel.errors("test"))
     return [
         Column(say("scoreboard.heading.cv"), rmse, group),
         Column(
             say("common.heading.se"),
-            panel.scaled(lambda e: e.cv.rmse_se if e.cv else None, "cv"),
+            panel.errors("cv", "rmse_se"),
             group,
         ),
         Column(say("scoreboard.heading.holdout"), holdout, group),
@@ -212,8 +141,12 @@ def _evidence_columns(context: Context, panel: Panel) -> list[Column]:
     say = context.say
     entries = panel.entries
     validation, holdout = say("scoreboard.heading.validation"), say("common.heading.holdout")
-    gaps = panel.scaled(lambda e: e.gap.rmse if e.gap else None, "cv")
-    errors = panel.scaled(lambda e: e.gap.se if e.gap and e.gap.rmse else None, "cv")
+    sizes = [entry.gap.rmse if entry.gap else None for entry in entries]
+    spreads = [entry.gap.se if entry.gap and entry.gap.rmse else None for entry in entries]
+    # Enough places to see why a gap is or is not a tie.
+    places = max((numbers.decimals(se, 2) for se in spreads if se), default=0)
+    places = min(max(places, panel.places("cv")), panel.places("cv") + 2)
+    gaps, errors = cells.fixed_cells(sizes, places), cells.fixed_cells(spreads, places)
     r2 = say("scoreboard.heading.r2")
     return [
         Column(say("common.heading.model"), [entry.name for entry in entries], align="l"),

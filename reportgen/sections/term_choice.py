@@ -72,6 +72,10 @@ def check_table_names(context: Context) -> None:
     problems = []
     if any(terms.values()):
         index = TermIndex(context)
+        if table.drop and fits and not table.hide:
+            kept = index.find(*table.keep) if table.keep else index.names
+            if kept and set(kept) <= set(index.find(*table.drop)):
+                problems.append("table.drop: no term is left to show. Drop fewer.")
         problems += [
             f"table.{key}: no model has the term '{name}'. {_hint(name, index.choices)}"
             for key, names in terms.items()
@@ -133,7 +137,7 @@ def choose_terms(context: Context, fits: Sequence[Fit]) -> TermChoice:
 
 
 def _in_order(context: Context, fits: Sequence[Fit], asked: Sequence[str]) -> dict[str, None]:
-    """Those asked for, the focus, the rest with each variable's terms together, then the intercept."""
+    """Those asked for, the focus, the rest variable by variable, then the intercept."""
     groups: dict[str, dict[str, None]] = {}
     for fit in fits:
         for coefficient in fit.coefficients:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from support.sections import (
+    LADDER,
     headings,
     line,
     model,
@@ -145,6 +146,17 @@ def test_every_unknown_name_is_refused_at_once():
     assert message.startswith("4 problems")
     assert "Did you mean 'Intercept'" in message
     assert "Did you mean 'LASSO'" in message
+
+
+def test_a_table_with_every_term_dropped_is_refused():
+    with pytest.raises(InputError, match="no term is left"):
+        coefficients(keep=["x"], drop=["x"])
+
+
+def test_errors_that_differ_are_named_model_by_model():
+    content = {"model": [*LADDER, model("D", "y ~ z", se="classical")]}
+    expected = "classical for “D”; heteroskedasticity-robust (HC1) for the others."
+    assert expected in notes(table(report_on(content), "table-coefficients"))
 
 
 def test_a_model_cannot_be_in_two_groups():

@@ -48,7 +48,7 @@ def test_a_refit_has_no_distance_by_aic():
     board = table(report("ladder"), "table-scoreboard")
     assert line(board, "LASSO (BIC, refit)")["ΔAIC"].text == ""
     assert line(board, "LASSO (BIC)")["ΔAIC"].text
-    assert "Refits have no Δ" in notes(board)
+    assert "Refits are ranked only out of sample" in notes(board)
 
 
 def test_models_that_cannot_be_compared_are_set_apart_with_the_reason():
@@ -85,3 +85,19 @@ def test_a_pseudo_r2_has_its_own_column():
     expected = smf.logit("d ~ x + g", panel()).fit(disp=False).prsquared
     assert line(board, "A")["Pseudo-R²"].text == f"{expected:.3f}"
     assert "R²" not in headings(board)
+
+
+def test_the_benchmark_is_named_for_the_scale_that_won():
+    models = [model("A", "y ~ x + z"), model("B", "y ~ x", absorb=["t"])]
+    assert "Benchmark: mean" in prose(report_on({"model": models}), "scoreboard")
+    models = [model("A", "y ~ x"), model("B", "y ~ x + z", absorb=["t"])]
+    assert "Benchmark: fixed effects only" in prose(report_on({"model": models}), "scoreboard")
+
+
+def test_close_values_of_adjusted_r2_take_more_places():
+    frame = panel().assign(y=lambda rows: rows.y + 10 * rows.x)
+    board = table(report_on({"model": LADDER}, frame), "table-scoreboard")
+    assert line(board, "B")["Adj. R²"].text != line(board, "C")["Adj. R²"].text
+    assert line(board, "B")["Adj. R²"].value == pytest.approx(
+        line(board, "C")["Adj. R²"].value, abs=2e-4
+    )
