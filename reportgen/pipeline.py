@@ -18,7 +18,7 @@ def build_report(
 ) -> Report:
     step("Reading the data", 0.0)
     study = plan_study(spec, dataset or open_dataset(spec.data, frame))
-    # A mistake in a formula is answered before statsmodels has been imported.
+    # A mistake in a formula is answered before the estimators have been imported.
     from reportgen.analysis.analyse import analyse_study
 
     return Report(analyse_study(study), spec)

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reportgen import sideline
 from reportgen.document import Document
 from reportgen.errors import InputError, did_you_mean
 from reportgen.files import write_files
@@ -73,7 +74,12 @@ class Report:
         """The files of these formats, by their names relative to an output folder."""
         check_formats(formats)
         step("Writing the report", 0.85)
-        files = writers.render(self.document, [name for name in formats if name != "json"], stem)
+        laid_out = [name for name in formats if name != "json"]
+        files = (
+            sideline.call(writers.__name__, "render", self.document, laid_out, stem)
+            if laid_out
+            else {}
+        )
         if "json" in formats:
             text = json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False)
             files[f"{stem}.json"] = text.encode() + b"\n"

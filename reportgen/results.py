@@ -89,6 +89,22 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Sums:
+    """All that R² and the Gaussian likelihood depend on."""
+
+    nobs: int
+    parameters: int
+    """With the intercept and any absorbed effects."""
+    rss: float
+    tss: float
+    centred: bool = True
+    weight_scale: float = 1.0
+    """The geometric mean of the weights."""
+    likelihood: bool = True
+    """False where the fit does not maximise one."""
+
+
+@dataclass(frozen=True)
 class Absorbed:
     factors: tuple[str, ...]
     levels: tuple[int, ...]
@@ -256,6 +272,7 @@ class Fit:
     """Logit, probit and Poisson: of every variable."""
     error_checks: tuple[ErrorCheck, ...] = ()
     diagnostics: Diagnostics | None = None
+    sums: Sums | None = unstored()
     covariance: Any = unstored()
     """An `Inference` on the estimated coefficients, in their order."""
 

@@ -1,14 +1,14 @@
 """The versions that a report was made with."""
 
 import sys
+from functools import cache
 
 VERSION = "0.1.0"
 
 
+@cache
 def versions() -> dict[str, str]:
-    import numpy
-    import scipy
-    import statsmodels
+    from importlib.metadata import version
 
-    libraries = {module.__name__: module.__version__ for module in (statsmodels, numpy, scipy)}
+    libraries = {name: version(name) for name in ("statsmodels", "numpy", "scipy")}
     return {"reportgen": VERSION, "python": sys.version.split()[0], **libraries}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from reportgen.analysis.comparison import rank
 from reportgen.analysis.description import describe
@@ -10,22 +11,25 @@ from reportgen.analysis.examine import examine
 from reportgen.analysis.findings.rules import find
 from reportgen.analysis.nesting import nested_steps
 from reportgen.analysis.settings import make_settings
+from reportgen.analysis.statistics import with_goodness
 from reportgen.analysis.sweeps import run_sweep
+from reportgen.analysis.threads import for_each
 from reportgen.analysis.time_series import forecast
 from reportgen.analysis.validation import Validator
 from reportgen.data.dataset import Dataset
 from reportgen.design.expression import text
+from reportgen.design.matrix import Design
 from reportgen.design.scope import located
 from reportgen.design.study import Study, plan_study
 from reportgen.errors import InputError
 from reportgen.estimators.ols import retrained
 from reportgen.estimators.registry import estimate
-from reportgen.estimators.setting import Estimated
+from reportgen.estimators.setting import Estimated, Setting
 from reportgen.progress import step
 from reportgen.results import Fit, LassoPath
 from reportgen.spec import Spec
 from reportgen.spec.models import SweepSpec
-from reportgen.summary import Analysis, Forecast, Ranking, Sample
+from reportgen.summary import Analysis, Forecast, Ranking, Sample, Sweep
 from reportgen.version import versions
 
 _Fitted = list[tuple[Validator, Estimated]]
@@ -41,23 +45,16 @@ def analyse_study(study: Study) -> Analysis:
     settings = make_settings(study)
     fitted: _Fitted = []
     sweeps = []
-    for position, setting in enumerate(settings):
-        step(f"Fitting {setting.task.name}", 0.45 + 0.35 * position / len(settings))
-        with located(setting.task.place):
-            if isinstance(table := setting.task.table, SweepSpec):
-                sweeps.append(run_sweep(setting, table, spec.validation.seed))
-            else:
-                validator = Validator(setting)
-                fitted += [(validator, examine(study, validator, e)) for e in estimate(setting)]
-    fits = tuple(estimated.fit for _, estimated in fitted)
+    step("Fitting the models", 0.45)
+    for done, result in enumerate(for_each(partial(_work, study), settings), 1):
+        step("Fitting the models", 0.45 + 0.35 * done / len(settings))
+        sweeps += [result] if isinstance(result, Sweep) else []
+        fitted += [] if isinstance(result, Sweep) else result
+    descriptions, correlations = describe(_described(settings, fitted))
+    fits = tuple(with_goodness(estimated.fit) for _, estimated in fitted)
     _require_distinct([fit.name for fit in fits])
     validators = dict.fromkeys(validator for validator, _ in fitted)
     rankings, not_ranked = rank(fits, {v.setting.task.name: v.benchmarks() for v in validators})
-    described = [(s.design, s.layout.outcome) for s in settings]
-    described += [(s.design, column) for s in settings for column in sorted(s.focus)]
-    by_size = sorted(fitted, key=lambda pair: (pair[1].fit.rule is not None, pair[1].fit.df))
-    described += [(v.design, column) for v, e in by_size for column in e.line.columns]
-    descriptions, correlations = describe(described)
     focus_terms = (s.design.name(column) for s in settings for column in sorted(s.focus))
     analysis = Analysis(
         reading=dataset.reading(),
@@ -83,6 +80,22 @@ def analyse_study(study: Study) -> Analysis:
     return replace(analysis, findings=find(analysis))
 
 
+def _work(study: Study, setting: Setting) -> _Fitted | Sweep:
+    with located(setting.task.place):
+        if isinstance(table := setting.task.table, SweepSpec):
+            return run_sweep(setting, table, study.spec.validation.seed)
+        validator = Validator(setting)
+        return [(validator, examine(study, validator, each)) for each in estimate(setting)]
+
+
+def _described(settings: list[Setting], fitted: _Fitted) -> list[tuple[Design, int]]:
+    """Outcomes, the focus, and then the terms of the user's own models before a LASSO's."""
+    columns = [(s.design, s.layout.outcome) for s in settings]
+    columns += [(s.design, column) for s in settings for column in sorted(s.focus)]
+    by_size = sorted(fitted, key=lambda pair: (pair[1].fit.rule is not None, pair[1].fit.df))
+    return columns + [(v.design, column) for v, e in by_size for column in e.line.columns]
+
+
 def _require_distinct(names: Sequence[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
@@ -95,7 +108,7 @@ def _validated_ols(validator: Validator, path: LassoPath) -> Fit | None:
     setting = validator.setting
     columns = (0, *setting.layout.slopes)
     cv, test = validator.cv(retrained(setting, columns)), validator.test(setting.solve(columns))
-    return replace(path.full_ols, cv=cv, test=test)
+    return replace(with_goodness(path.full_ols), cv=cv, test=test)
 
 
 def _with_unseen_levels(

@@ -8,13 +8,14 @@ import numpy as np
 from scipy.special import fdtrc
 
 from reportgen.analysis.nesting import chance_gain
+from reportgen.analysis.statistics import goodness_of
 from reportgen.design.coding import Indices
 from reportgen.design.expression import text
 from reportgen.design.formula import FormulaTerm
 from reportgen.errors import InputError
 from reportgen.estimators.factor import Factor
-from reportgen.estimators.goodness import goodness
 from reportgen.estimators.setting import Setting
+from reportgen.results import Sums
 from reportgen.spec.models import SweepSpec
 from reportgen.summary import LEVEL, Sweep, SweepCell
 
@@ -68,17 +69,16 @@ def _row(setting: Setting, terms: int, tss: float) -> Iterator[SweepCell]:
     layout, nobs = setting.layout, setting.design.nobs
     base: Indices = (0, *chain(*layout.terms[:terms]))
     solution = setting.solve(list(dict.fromkeys(chain(base, *layout.extra))))
-    start = sum(column in base for column in solution.columns)
-    included = set(base)
-    for added, columns in enumerate([(), *layout.extra]):
+    included, fits = set(base), []
+    for columns in [(), *layout.extra]:
         included.update(columns)
         rank = sum(column in included for column in solution.columns)
         rss = solution.rss + float(np.sum(solution.rotated[rank:] ** 2))
-        measures = goodness(nobs, rank, rss if rss > solution.rounding**2 else 0.0, tss)
-        if not added:
-            r2 = measures.r2
-        bands = _bands(r2, nobs, nobs - start, rank - start)
-        yield SweepCell(terms, added, measures.r2, measures.adj_r2, *bands)
+        fits.append(Sums(nobs, rank, rss if rss > solution.rounding**2 else 0.0, tss))
+    statistics, start = goodness_of(fits), fits[0].parameters
+    for added, (sums, found) in enumerate(zip(fits, statistics, strict=True)):
+        bands = _bands(statistics[0]["r2"], nobs, nobs - start, sums.parameters - start)
+        yield SweepCell(terms, added, found["r2"], found.get("adj_r2"), *bands)
 
 
 _Band = tuple[float, float] | None

@@ -1,6 +1,5 @@
 """Unit roots, cointegration and rolling predictions."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from reportgen.analysis.validation import Validator
 from reportgen.estimators.least_squares import Line
+from reportgen.estimators.quiet import quiet
 from reportgen.estimators.setting import Estimated, Setting
 from reportgen.results import Diagnostics, HypothesisTest
 from reportgen.summary import LEVEL, CoefficientTrack, Forecast
@@ -36,7 +36,7 @@ def with_unit_roots(diagnostics: Diagnostics, setting: Setting, line: Line) -> D
     }
     # Schwert's short rule: searching over lags would cost a regression for each.
     lags = min(int(4 * (design.nobs / 100) ** 0.25), 12)
-    with warnings.catch_warnings(action="ignore"):
+    with quiet():
         tests = {n: _tau(adfuller(v, lags, autolag=None)) for n, v in series.items()}
         wandering = [name for name, test in tests.items() if test and (test.p_value or 0) > LEVEL]
         cointegration = None

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from reportgen.cli.startup import start_helpers
+
 if TYPE_CHECKING:
     from reportgen.spec import Spec
 
@@ -56,12 +58,16 @@ def run(
 
 def run_spec(spec: "Spec", out: Path, stem: str, formats: Sequence[str] | None = None) -> int:
     """Run, print the scoreboard and the paths written, and return the exit status."""
+    chosen = DEFAULT_FORMATS if formats is None else formats
+    if not spec.by:
+        start_helpers(chosen)
     from reportgen.cli.terminal import progress_bar, scoreboard_text
     from reportgen.report import check_formats
     from reportgen.runs.job import run_job
+    from reportgen.writers.formats import check
 
-    chosen = DEFAULT_FORMATS if formats is None else formats
     check_formats(chosen)
+    check([name for name in chosen if name != "pdf"], spec.report.logo, spec.report.templates)
     with progress_bar():
         outcome = run_job(spec, out=out, stem=stem, formats=chosen)
     if outcome.report:

@@ -1,7 +1,6 @@
 """Logit, probit and Poisson by statsmodels. The last weighted step gives the standard errors."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 from reportgen.design.folds import Blocks
 from reportgen.errors import InputError
 from reportgen.estimators.least_squares import Line
+from reportgen.estimators.quiet import quiet
 from reportgen.estimators.regression import Linear, Regression
 from reportgen.estimators.setting import Estimated, Link, Setting
 from reportgen.results import Kind
@@ -88,8 +88,7 @@ def _maximise(setting: Setting, family: Any, blocks: Blocks, start: np.ndarray) 
     x = (design.combine(solution.columns, root.T) / np.sqrt(weights))[:, rows].T
     outcome = design.raw(setting.layout.outcome)[rows]
     first = np.average(x * start[rows, None], axis=0, weights=weights[rows])
-    # Separation and failure to converge are told by the results, and reported in our own words.
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with quiet():
         try:
             model = GLM(outcome, x, family, var_weights=weights[rows], hasconst=False)
             results = model.fit(first, _MOST_ITERATIONS, "newton", max_start_irls=0)

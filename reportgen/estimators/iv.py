@@ -29,10 +29,7 @@ def fit_iv(setting: Setting) -> list[Estimated]:
         endogeneity=stages.endogeneity() if regression else None,
     )
     fit = replace(
-        setting.with_goodness(fit, stages.rss),
-        log_likelihood=None,
-        aic=None,
-        bic=None,
+        setting.with_rss(fit, stages.rss),
         instrumented=tests,
         no_inference=None if regression else "perfect_fit",
     )

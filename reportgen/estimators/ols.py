@@ -22,13 +22,13 @@ def regress(setting: Setting, columns: Sequence[int]) -> Estimated:
         raise InputError(f"every term is {spanned}. Add one that varies.")
     linear = least_squares(solution, design, outcome)
     if linear.df_resid <= 0 or solution.perfect:
-        fit = setting.with_goodness(
+        fit = setting.with_rss(
             setting.fit("ols", solution), 0.0 if solution.perfect else solution.rss
         )
         reason = "no_residual_df" if linear.df_resid <= 0 else "perfect_fit"
         return Estimated(replace(fit, no_inference=reason), solution)  # type: ignore[arg-type]
     regression = Regression(design, linear, setting.task.errors, setting.watched(solution.columns))
-    fit = setting.with_goodness(setting.fit("ols", solution, regression.inference), solution.rss)
+    fit = setting.with_rss(setting.fit("ols", solution, regression.inference), solution.rss)
     return Estimated(fit, solution, regression=regression)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +14,10 @@ from reportgen.design.functions import LOGS
 from reportgen.design.matrix import Design
 from reportgen.design.tasks import Task
 from reportgen.estimators.factor import Factor
-from reportgen.estimators.goodness import goodness
 from reportgen.estimators.inference import Inference
 from reportgen.estimators.least_squares import Line, Solution, solve
 from reportgen.estimators.regression import Regression
-from reportgen.results import Absorbed, Coefficient, Fit, Kind, LassoPath
+from reportgen.results import Absorbed, Coefficient, Fit, Kind, LassoPath, Sums
 
 _MOST_WATCHED = 6
 LOG_BASES = {"log": 1.0, "log1p": 1.0, "log10": math.log(10), "log2": math.log(2)}
@@ -104,18 +103,20 @@ class Setting:
         slopes = sum(column > 0 for column in line.columns)
         return slopes + (self.design.absorbed_df or self.layout.intercept)
 
-    def with_goodness(self, fit: Fit, rss: float) -> Fit:
+    def with_rss(self, fit: Fit, rss: float) -> Fit:
         assert fit.df_resid is not None
         tss, parameters = self._outcome_moments[1], fit.nobs - fit.df_resid
         if not fit.df and fit.centred and not fit.absorbed and fit.kind != "iv":
             rss = tss
-        measures = goodness(fit.nobs, parameters, rss, tss, fit.centred, self._weight_scale)
+        sums = Sums(
+            fit.nobs, parameters, rss, tss, fit.centred, self._weight_scale, fit.kind != "iv"
+        )
         if fit.absorbed:
             within = self.solve([]).rss
             fit = replace(
                 fit, absorbed=replace(fit.absorbed, within_r2=1 - rss / within if within else None)
             )
-        return replace(fit, rss=rss, **asdict(measures))
+        return replace(fit, rss=rss, sums=sums)
 
     @cached_property
     def logged(self) -> tuple[str, Node] | None:

@@ -103,7 +103,7 @@ class _Lasso:
         return self._fit(kind, solution, 0.0 if solution.perfect else solution.rss)
 
     def _fit(self, kind: Kind, line: Line, rss: float) -> Fit:
-        fit = self.setting.with_goodness(self.setting.fit(kind, line), rss)
+        fit = self.setting.with_rss(self.setting.fit(kind, line), rss)
         if kind == "ols":
             return fit
         return replace(fit, coefficients=shrunk(fit, self.candidates), no_inference="selection")

@@ -50,7 +50,7 @@ class Path:
     def squared_errors(self, betas: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Sums of squared errors on these factor rows, for each row of `betas`."""
         problem = self.problem
-        errors = problem.full_outcome[rows] - betas @ problem.vectors(self.columns)[:, rows]
+        errors = problem.outcome_on(rows) - betas @ problem.vectors(self.columns, rows)
         return np.einsum("ij,ij->i", errors, errors) * problem.weight
 
     def _advance(self, target: float, size: float) -> None:
@@ -58,8 +58,8 @@ class Path:
         problem, start = self.problem, self.lambdas[-1]
         working, floor = self._working_set()
         # A complete working set needs no second stage unless it is long to trace.
-        stop = 0.0 if not floor and len(working) <= _SPARE_COLUMNS else max(0.9 * target, floor)
-        vectors = problem.vectors(working)[:, problem.rows]
+        stop = 0.0 if not floor and len(working) <= _SPARE_COLUMNS else max(target, floor)
+        vectors = problem.vectors(working)
         beta = np.zeros(len(problem.usable))
         beta[self.columns] = self.betas[-1]
         found = []
@@ -113,7 +113,7 @@ class Path:
         doubtful = problem.usable & (excess + stray * problem.lengths > 0)
         doubtful[working] = False
         others = np.flatnonzero(doubtful)
-        correlations = residuals @ problem.vectors(others)[:, problem.rows].T
+        correlations = residuals @ problem.vectors(others).T
         violated = np.abs(correlations) > lambdas[:, None] + 1e-11 * problem.lambda_max
         wrong = violated.any(axis=1)
         good = int(wrong.argmax()) if wrong.any() else len(lambdas)

@@ -57,12 +57,11 @@ class Problem:
         self.usable = usable & (scale > 0)
         self.inverse_scale = np.divide(1, scale, out=np.zeros(len(scale)), where=self.usable)
         self.lengths = np.sqrt(left[:-1].clip(0) / self.weight) * self.inverse_scale
-        self.full_outcome = self._partialled(np.array([len(shared.columns)]))[0]
-        self.outcome = self.full_outcome[self.rows]
+        self.outcome = self.outcome_on(self.rows)
 
-    def vectors(self, columns: np.ndarray) -> np.ndarray:
-        """Candidates × the factor rows of every block, so that test rows are there too."""
-        return self._partialled(columns) * self.inverse_scale[columns, None]
+    def vectors(self, columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """Candidates × factor rows: those of the training set, unless others are given."""
+        return self._partialled(columns, self.inverse_scale[columns, None], rows)
 
     def correlations(self, residual: np.ndarray) -> np.ndarray:
         """X′r over every candidate, for a residual on the training rows."""
@@ -83,7 +82,7 @@ class Problem:
 
     def kkt_violation(self, columns: np.ndarray, beta: np.ndarray, penalty: float) -> float:
         """As a share of λmax, from the columns themselves and not from the path's bookkeeping."""
-        residual = self.outcome - beta @ self.vectors(columns)[:, self.rows]
+        residual = self.outcome - beta @ self.vectors(columns)
         correlations = self.correlations(residual)
         excess = np.abs(correlations) - penalty
         excess[columns] = np.abs(correlations[columns] - penalty * np.sign(beta))
@@ -100,6 +99,14 @@ class Problem:
         free = solve(np.column_stack([matrix[:, :count], rest]), shared.free)
         return Line(free.columns + chosen, np.append(free.beta, slopes)), free.rss
 
-    def _partialled(self, columns: np.ndarray) -> np.ndarray:
-        values = self.shared.values[columns] - self._on_free[:, columns].T @ self.shared.basis
-        return values / math.sqrt(self.weight)
+    def outcome_on(self, rows: np.ndarray) -> np.ndarray:
+        return self._partialled(np.array([len(self.shared.columns)]), 1.0, rows)[0]
+
+    def _partialled(
+        self, columns: np.ndarray, scale: np.ndarray | float, rows: np.ndarray | None
+    ) -> np.ndarray:
+        chosen = self.rows if rows is None else rows
+        values = self.shared.values[columns].compress(chosen, axis=1)
+        values -= np.dot(self._on_free[:, columns].T, self.shared.basis[:, chosen])
+        values *= scale / math.sqrt(self.weight)
+        return values

@@ -24,6 +24,8 @@ class Paths:
 
     def __init__(self, shared: Candidates) -> None:
         self.shared = shared
+        self.usual_length = 0
+        """Of the first CV curve, which the others will resemble."""
         self._traced: dict[Blocks, Path] = {}
 
     def __getitem__(self, blocks: Blocks) -> Path:
@@ -155,17 +157,20 @@ class Tuner:
         grid = self.path.problem.lambda_max * _GRID
         may_stop = len(self.paths.shared.columns) > _WIDE and self.ols_variance is None
         fold_mse = np.empty((len(splits), 0))
-        while True:
-            done = fold_mse.shape[1]
-            count = (2 if done else 12) if may_stop else (10 if done else _FIRST_GRID)
-            errors = []
-            for split in splits:
-                path = self.paths[split.train]
-                betas = path.at(grid[done : done + count])
-                errors.append(path.squared_errors(betas, factor.rows_in(split.test)))
-            fold_mse = np.hstack([fold_mse, np.array(errors) / weights[:, None]])
-            done += count
-            curve = Curve(grid[:done], fold_mse, weights / weights.sum())
-            settled = done >= _FIRST_GRID and curve.best < done - 1
-            if settled or done >= len(grid) or (may_stop and curve.past_minimum):
-                return curve
+        for length in range(_PATIENCE if may_stop else _FIRST_GRID, len(grid) + 1):
+            if length > (done := fold_mse.shape[1]):
+                # Tracing in few, long stretches is cheaper. It has no bearing on where this stops.
+                ahead = grid[done : max(length + 2, self.paths.usual_length)]
+                errors = [
+                    (path := self.paths[split.train]).squared_errors(
+                        path.at(ahead), factor.rows_in(split.test)
+                    )
+                    for split in splits
+                ]
+                fold_mse = np.hstack([fold_mse, np.array(errors) / weights[:, None]])
+            curve = Curve(grid[:length], fold_mse[:, :length], weights / weights.sum())
+            settled = length >= _FIRST_GRID and curve.best < length - 1
+            if settled or (may_stop and curve.past_minimum):
+                break
+        self.paths.usual_length = self.paths.usual_length or length
+        return curve
