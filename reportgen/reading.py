@@ -13,6 +13,8 @@ class ColumnReading:
     decimal: str | None = None
     date_format: str | None = None
     missing_marks: tuple[str, ...] = ()
+    merged: tuple[str, ...] = ()
+    """Rarer spellings of a level, such as 'west', that were taken as the usual one."""
 
 
 @dataclass(frozen=True)

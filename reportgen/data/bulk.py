@@ -1,7 +1,5 @@
 """The rows of a text file through Arrow, a block at a time, into one matrix."""
 
-import csv
-import io
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -64,19 +62,22 @@ class Bulk:
     def _bytes(self, block: slice) -> bytes:
         """The block's rows, each with exactly `width` cells."""
         records, rows = self.records, self.rows[block]
-        odd = (records.widths[rows] != self.width) | records.irregular[rows]
-        cuts = np.flatnonzero((np.diff(rows) > 1) | odd[1:] | odd[:-1]) + 1
-        pieces = []
-        for start, stop in zip([0, *cuts], [*cuts, len(rows)], strict=True):
-            if odd[start]:
-                cells = records.cells(rows[start]) + [""] * self.width
-                line = io.StringIO()
-                csv.writer(line, delimiter=records.separator).writerow(cells[: self.width])
-                pieces.append(line.getvalue().encode())
-            else:
-                bounds = records.bounds[[rows[start], rows[stop - 1] + 1]]
-                pieces.append(records.contents.read(*bounds.tolist()))
-        return b"".join(pieces)
+        first, last = records.bounds[[rows[0], rows[-1] + 1]].tolist()
+        data = records.contents.read(first, last)
+        lacking = self.width - records.widths[rows]
+        rewritten = records.irregular[rows] | (lacking < 0)
+        if rows[-1] - rows[0] < len(rows) and not (lacking.any() or rewritten.any()):
+            return data
+        separator = records.separator.encode()
+        starts, stops = (records.bounds[rows + step] - first for step in (0, 1))
+        lines = [
+            data[start:stop].rstrip(b"\r\n") + separator * count
+            for start, stop, count in np.stack([starts, stops, lacking], 1).tolist()
+        ]
+        for at in np.flatnonzero(rewritten).tolist():
+            cells = (records.cells(rows[at]) + [""] * self.width)[: self.width]
+            lines[at] = separator.join(_quoted(cell) for cell in cells)
+        return b"\n".join([*lines, b""])
 
     def _parse(self, data: bytes, numeric: list[int], texts: list[int]) -> pa.Table:
         as_text = {str(position): pa.large_string() for position in texts}
@@ -145,3 +146,7 @@ class Bulk:
             for position, cells in zip(positions, texts, strict=True)
             if pc.any(pc.match_substring_regex(cells, r"^\s*0[0-9xX]")).as_py()
         ]
+
+
+def _quoted(cell: str) -> bytes:
+    return b'"%s"' % cell.replace('"', '""').encode() if cell else b""

@@ -74,6 +74,7 @@ _SPELLINGS = (
     _spelling("%Y年", "year", r"%J年度?"),
 )
 YEAR = _spelling("%Y", "year", "%Y")
+FISCAL_YEAR = _spelling("%Y-%y", "year", r"(?:fy ?)?%Y[-/](?:[12][0-9])?(?P<end>[0-9]{2})")
 DIGITS_ONLY = (
     _spelling("%Y%m", "month", r"(?P<year>(?:1[89]|20)[0-9]{2})(?P<month>0[1-9]|1[0-2])"),
     _spelling(

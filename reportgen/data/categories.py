@@ -2,13 +2,20 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
 
 import numpy as np
 
 from reportgen.data.dataset import Column
 from reportgen.data.rules import Rules, Typed
-from reportgen.data.spelling import MISSING_ANYWHERE
+from reportgen.data.spelling import MISSING_ANYWHERE, plain
+
+_WORDS = re.compile(r"[^\W\d]{3}\D*|no", re.IGNORECASE)
+_OTHER_PLACES = ["UK", "EL", "XK", "EU", "EA", "OC", "AP", "APAC", "ASIA", "EMEA", "LATAM", "ROW"]
+"""Codes beside which NA is Namibia or North America, though they are not ISO's."""
 
 
 def tidy(text: str) -> str:
@@ -25,17 +32,22 @@ def from_texts(
 ) -> Typed:
     """Sorted levels; by `numbers`, one a text, where the texts are numeric codes."""
     names = [tidy(text) for text in texts]
+    merged: tuple[str, ...] = ()
     if numbers is None:
         present = set(names)
         absent = present & (MISSING_ANYWHERE - _real_levels(present) | set(rules.spec.missing))
-        levels, level_numbers = sorted(present - absent), None
+        if not rules.is_categorical:
+            usual = _usual_spellings(names, codes)
+            names = [usual.get(name, name) for name in names]
+            merged = tuple(sorted(usual))
+        levels, level_numbers = sorted(set(names) - absent), None
     else:
         by_name = dict(zip(names, numbers.tolist(), strict=True))
         absent = {name for name, number in by_name.items() if np.isnan(number)}
         levels = sorted(by_name.keys() - absent, key=lambda name: (by_name[name], name))
         level_numbers = tuple(by_name[level] for level in levels)
     column = Column("category", recoded(names, codes, levels), tuple(levels), level_numbers)
-    return Typed(column, missing_marks=tuple(sorted(absent - {""})))
+    return Typed(column, missing_marks=tuple(sorted(absent - {""})), merged=merged)
 
 
 def recoded(names: list[str], codes: np.ndarray, levels: list[str]) -> np.ndarray:
@@ -56,9 +68,30 @@ def from_numbers(values: np.ndarray, labels: Mapping[float, str]) -> Column:
     return Column("category", codes, tuple(names.values()), tuple(names))
 
 
+def _usual_spellings(names: list[str], codes: np.ndarray) -> dict[str, str]:
+    """'west' and 'West.' are the more frequent 'West'. Short codes such as Aa and AA differ."""
+    counts: Counter[str] = Counter()
+    for name, count in zip(names, np.bincount(codes, minlength=len(names)).tolist(), strict=True):
+        counts[name] += count
+    usual: dict[str, str] = {}
+    rarer = {}
+    for name in sorted(counts.keys() - MISSING_ANYWHERE, key=lambda name: (-counts[name], name)):
+        word = plain(name)
+        if _WORDS.fullmatch(word):
+            word = word.rstrip(".").casefold()
+        if usual.setdefault(word, name) != name:
+            rarer[name] = usual[word]
+    return rarer
+
+
 def _real_levels(present: set[str]) -> set[str]:
     """Marks that mean something among these levels: NA is Namibia beside DE and FR."""
     others = present - MISSING_ANYWHERE
-    two_letters = sum(re.fullmatch("[A-Z]{2}", level) is not None for level in others)
-    is_code = 3 * two_letters >= len(others) > 0 and "YES" not in others
-    return ({"NA"} if is_code else set()) | ({"-", "--"} if "+" in others else set())
+    is_place = "NA" in present and 10 * len(others & _place_codes()) > 7 * len(others)
+    return ({"NA"} if is_place else set()) | ({"-", "--"} if "+" in others else set())
+
+
+@cache
+def _place_codes() -> frozenset[str]:
+    countries = (files("tzdata") / "zoneinfo" / "iso3166.tab").read_text(encoding="utf-8")
+    return frozenset(re.findall(r"^[A-Z]{2}\b", countries, re.MULTILINE) + _OTHER_PLACES)

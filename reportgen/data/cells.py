@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from reportgen.data import arrays, categories
 from reportgen.data.dataset import Column
-from reportgen.data.dates import read_dates
+from reportgen.data.dates import read_dates, read_numbers_as_dates
 from reportgen.data.numerals import Numerals
 from reportgen.data.rules import Rules, Typed
 
@@ -27,20 +27,40 @@ def type_text(cells: pa.Array | pa.ChunkedArray, rules: Rules) -> Typed:
         if not (rules.is_categorical or rules.name == rules.spec.unit or numerals.zero_padded):
             _refuse_stray_words(numerals, codes, rules)
         return categories.from_texts(texts, codes, rules)
+    if not rules.is_categorical:
+        numerals.refuse_open_ranges()
     typed = numerals.read()
     values = typed.column.values
     padded = numerals.zero_padded
     if padded or (numerals.whole and (values >= EXACT_INTEGERS).any()):
-        texts, codes = arrays.distinct(cells)
-        numbers = np.empty(len(texts))
-        numbers[codes] = values
+        texts, codes, numbers = _distinct_numbers(cells, values)
         coded = categories.from_texts(texts, codes, rules, numbers)
         merged = len(set(coded.column.level_numbers or ())) < len(coded.column.levels)
         if merged or (padded and not rules.is_time):
             return coded
-    finished = type_numbers(values, rules)
+    finished = type_numbers(
+        values, rules, _as_written(cells, values) if rules.is_categorical else {}
+    )
     marks = tuple(sorted({*typed.missing_marks, *finished.missing_marks}))
     return finished._replace(decimal=typed.decimal, missing_marks=marks)
+
+
+def _distinct_numbers(
+    cells: pa.Array, values: np.ndarray
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    texts, codes = arrays.distinct(cells)
+    numbers = np.empty(len(texts))
+    numbers[codes] = values
+    return texts, codes, numbers
+
+
+def _as_written(cells: pa.Array, values: np.ndarray) -> dict[float, str]:
+    """Levels such as 5%, 60- or TRUE keep their spelling."""
+    texts, _, numbers = _distinct_numbers(cells, values)
+    pairs = zip(numbers.tolist(), texts, strict=True)
+    return {
+        number: text for number, text in pairs if text.strip().lstrip("-").strip("0123456789., ")
+    }
 
 
 def _refuse_stray_words(numerals: Numerals, codes: np.ndarray, rules: Rules) -> None:
@@ -62,14 +82,8 @@ def type_numbers(
     spec = rules.spec
     values, _ = _replaced(values, spec.zero, 0.0, rules)
     values, marks = _replaced(values, spec.missing, np.nan, rules)
-    if rules.is_time and (spec.date_format or (values >= 180001).any()):
-        coded = categories.from_numbers(values, {})
-        codes = np.where(coded.missing, len(coded.levels), coded.values)
-        # As a number, October 1871 (1871.10) has lost its last zero.
-        decimal_month = (spec.date_format or "").endswith(".%m")
-        texts = [f"{float(level):.2f}" if decimal_month else level for level in coded.levels]
-        if dates := read_dates([*texts, ""], codes, rules):
-            return dates._replace(missing_marks=marks)
+    if rules.is_time and (dates := read_numbers_as_dates(values, rules)):
+        return dates._replace(missing_marks=marks)
     labelled = bool(labels) and np.isin(values[~np.isnan(values)], list(labels or ())).all()
     if rules.is_categorical or (labelled and not rules.is_time):
         return Typed(categories.from_numbers(values, labels or {}), missing_marks=marks)

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 import numpy as np
 
-from reportgen.data import calendar
+from reportgen.data import calendar, categories
 from reportgen.data.calendar import spelled_date
 from reportgen.data.dataset import Column
 from reportgen.data.rules import Rules, Typed
@@ -14,6 +15,7 @@ from reportgen.data.spelling import is_missing_number, plain
 from reportgen.errors import InputError
 
 _EPOCH = datetime(1970, 1, 1)
+_EXCEL_EPOCH = np.datetime64("1899-12-30")
 _NOT_A_TIME = np.iinfo(np.int64).min
 LAST_SHORT_YEAR = 2049
 
@@ -21,6 +23,23 @@ LAST_SHORT_YEAR = 2049
 def read_dates(texts: list[str], codes: np.ndarray, rules: Rules) -> Typed | None:
     """The dates of a column whose cell i is `texts[codes[i]]`; None if it holds something else."""
     return _DateColumn(texts, codes, rules).read()
+
+
+def read_numbers_as_dates(values: np.ndarray, rules: Rules) -> Typed | None:
+    """A time column such as 192607. Years and counts stay numbers."""
+    format = rules.spec.date_format or ""
+    coded = categories.from_numbers(values, {})
+    numbers = np.array(coded.level_numbers)
+    if not format and len(numbers) > 2 and numbers[0] > 366 and numbers[-1] < 100_000:
+        # Excel's day numbers give themselves away by falling on month ends or month starts.
+        days = _EXCEL_EPOCH + numbers.astype(int)
+        starts = ((days + step).astype("datetime64[M]") == days + step for step in (0, 1))
+        if any(map(np.all, starts)) and not (numbers % 1).any():
+            moments = np.append(days, np.datetime64("NaT", "D")).astype("datetime64[s]")
+            return Typed(Column("date", moments[coded.values]), date_format="Excel")
+    # As a number, October 1871 (1871.10) has lost its last zero.
+    texts = [f"{n:.2f}" for n in numbers] if format.endswith(".%m") else coded.levels
+    return read_dates([*texts, ""], np.where(coded.missing, len(texts), coded.values), rules)
 
 
 class _DateColumn:
@@ -86,12 +105,15 @@ class _DateColumn:
         )
         moments = {}
         for index, parts in fields.items():
-            try:
+            with suppress(ValueError, OverflowError):
                 moments[index] = _moment(parts, to_utc)
-            except ValueError:
-                raise self._refusal(
-                    index, "is not on the calendar. Correct the cell, or set date_format in [data]."
-                ) from None
+        impossible = sorted(fields.keys() - moments.keys())
+        if len(impossible) > len(moments) and not self.rules.is_time:
+            return {}, None  # Ranges such as 1960-64.
+        if impossible:
+            raise self._refusal(
+                impossible[0], "is not on the calendar. Correct it, or set date_format in [data]."
+            )
         return moments, format
 
     def _matches(self) -> dict[int, tuple[calendar.Spelling, re.Match[str]]]:
@@ -99,6 +121,8 @@ class _DateColumn:
         for spelling in calendar.DIGITS_ONLY if self.rules.is_time else ():
             if all(spelling.pattern.fullmatch(cell) for cell in cells.values()):
                 return {i: at for i in cells if (at := spelled_date(cells[i], (spelling,)))}
+        if self._are_fiscal_years():
+            return {i: at for i in cells if (at := spelled_date(cells[i], (calendar.FISCAL_YEAR,)))}
         spread = list(cells.values())[:: max(len(cells) // 100, 1)]
         if not any(map(spelled_date, spread)):
             return {}
@@ -114,6 +138,12 @@ class _DateColumn:
                 "in [data].",
             )
         return found | years
+
+    def _are_fiscal_years(self) -> bool:
+        """2010-11 and 2011-12 are years, if every cell ends on the year after its start."""
+        spans = (spelled_date(cell, (calendar.FISCAL_YEAR,)) for cell in self.cells.values())
+        follow = (at and (int(at[1]["year"]) + 1) % 100 == int(at[1]["end"]) for at in spans)
+        return len(self.cells) > 1 and all(follow)
 
     def _refuse_mixed_periods(
         self, found: dict[int, tuple[calendar.Spelling, re.Match[str]]], format: str

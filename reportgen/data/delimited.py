@@ -1,6 +1,8 @@
 """Text files: cells parted by a character or aligned with spaces."""
 
+import codecs
 import re
+from dataclasses import replace
 from functools import cached_property
 from itertools import filterfalse
 
@@ -8,36 +10,39 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.data import arrays
-from reportgen.data.body import Grid, broken_row, find_table
 from reportgen.data.bulk import Bulk
 from reportgen.data.cells import type_numbers, type_text
 from reportgen.data.contents import Contents
-from reportgen.data.encoding import recode, wrong_encoding
+from reportgen.data.encoding import recode
+from reportgen.data.grid import Grid
 from reportgen.data.records import Records
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.separator import find_separator, spaces_to_tabs
 from reportgen.data.source import Places, Source
 from reportgen.data.spelling import MISSING_AMONG_NUMBERS, usual_decimal
+from reportgen.data.table import find_table
 from reportgen.errors import InputError
-from reportgen.reading import Reading
 from reportgen.spec.source import DataSpec
 
 _HEAD_BYTES = 2**18
 _COLUMNS_SAMPLED = 500
+_DOS_END_OF_FILE = b"\x1a"
 _WORDY = re.compile(r"[^-+0-9.,eE\s]|[0-9]-|^0[0-9]")
 
 
 class TextSource(Source):
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
         encoding = recode(contents, spec.encoding)
+        if _last_byte(contents) == _DOS_END_OF_FILE:
+            contents.size -= 1
+        abrupt = _last_byte(contents) not in b"\r\n"
         head = _head(contents)
         separator = spec.separator or find_separator(head)
         if aligned := separator.startswith(" "):
             _align_with_tabs(contents, separator)
         records = Records(contents, "\t" if aligned else separator)
-        abrupt = contents.read(contents.size - 1, contents.size) not in b"\r\n\x1a"
-        self._grid = Grid(contents.name, records, records.widths, records.numbers, "line", abrupt)
-        self._table = table = find_table(self._grid, spec)
+        grid = Grid(contents.name, records, records.widths, records.numbers, "line", abrupt)
+        self._table = table = find_table(grid, spec)
         self.places = Places("line", records.numbers[table.rows])
         sampled = [cell for row in table.sample.values() for cell in row[:_COLUMNS_SAMPLED]]
         # Each mark costs Arrow time in every column. One that is not listed is found later.
@@ -53,18 +58,8 @@ class TextSource(Source):
             quotes_text=_quotes_codes_but_not_na(head),
         )
         self._cells: dict[int, np.ndarray | pa.ChunkedArray] = {}
-        reading = Reading(
-            source=contents.name,
-            format="text",
-            fingerprint=contents.fingerprint,
-            rows=len(table.rows),
-            column_count=len(table.titles.texts),
-            encoding=encoding,
-            separator=separator[0],
-            header_lines=tuple(records.numbers[list(table.layout.header)].tolist()),
-            first_data_line=int(records.numbers[table.rows[0]]),
-            lines_ignored_below=table.ignored_below,
-        )
+        reading = table.reading(contents.name, "text", contents.fingerprint)
+        reading = replace(reading, encoding=encoding, separator=separator[0])
         super().__init__(spec, table.titles.texts, reading)
 
     def _fetch(self, positions: list[int]) -> None:
@@ -88,7 +83,7 @@ class TextSource(Source):
             cells, codes = arrays.distinct(arrays.whole(self._cells.pop(margin)))
             filled = np.array([bool(cell.strip()) for cell in cells])[codes]
             if filled.any() and margin >= titles.stop:
-                raise broken_row(self._grid, self._table.rows[filled.argmax()], titles.stop)
+                raise self._table.grid.broken_row(self._table.rows[filled.argmax()], titles.stop)
 
     def _type(self, position: int, rules: Rules) -> Typed:
         at = self._table.titles.first + position
@@ -113,6 +108,10 @@ class TextSource(Source):
         return found
 
 
+def _last_byte(contents: Contents) -> bytes:
+    return contents.read(max(contents.size - 1, 0), contents.size)
+
+
 def _head(contents: Contents) -> str:
     """The first lines, whole."""
     data = contents.read(0, _HEAD_BYTES)
@@ -133,11 +132,10 @@ def _head(contents: Contents) -> str:
 
 
 def _align_with_tabs(contents: Contents, separator: str) -> None:
-    try:
-        text = contents.read(0, contents.size).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise wrong_encoding(contents.name, "UTF-8") from None
-    contents.replace(spaces_to_tabs(text, separator).encode())
+    lines = contents.read(0, contents.size).removeprefix(codecs.BOM_UTF8).splitlines()
+    for index, line in enumerate(lines):
+        lines[index] = spaces_to_tabs(line, separator)
+    contents.replace(b"\n".join([*lines, b""]))
 
 
 def _quotes_codes_but_not_na(head: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from reportgen.data.calendar import spelled_date
-from reportgen.data.spelling import TRUTH, is_missing_number, numeral, plain
+from reportgen.data.spelling import INFINITY, SHAPE, TRUTH, is_missing_number, numeral, plain
 
 Row = Sequence[str]
 
@@ -14,10 +14,12 @@ EMPTY, MARK, NUMBER, DATE, TEXT = " ", "-", "n", "d", "t"
 COLUMNS_JUDGED = 80
 """The first columns of a wide table show its layout as well as all of them would."""
 
-_SHAPE = str.maketrans("23456789", "1" * 8)
 _ALSO_NAMES = frozenset("xX")
 """They mark a withheld number, but as often they name a column."""
 _YEAR = re.compile(r"(1[789]|20|21)[0-9]{2}(\.0)?")
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum(me)?|(ins)?gesamt|average|mean|合計|総計|計|平均):?", re.IGNORECASE
+)
 _NOTE = re.compile(
     r"""^(?:(?:data\ )?sources?|(?:foot)?notes?|quellen?|copyright|legend|anmerkung(?:en)?
     |(?:last\ )?updated?|created|generated|exported|downloaded|end\ of)\b
@@ -30,8 +32,10 @@ _NOTE = re.compile(
 def _kind_of_shape(shape: str) -> str:
     if not shape:
         return EMPTY
-    if numeral(shape) or shape.lower() in TRUTH or shape.lower().lstrip("+-") == "inf":
+    if numeral(shape) or shape.lower() in TRUTH:
         return NUMBER
+    if INFINITY.fullmatch(shape):
+        return MARK
     if is_missing_number(shape) and shape not in _ALSO_NAMES:
         return MARK
     return DATE if spelled_date(shape) else TEXT
@@ -39,7 +43,7 @@ def _kind_of_shape(shape: str) -> str:
 
 @lru_cache(maxsize=256)
 def _kinds_of_cells(cells: tuple[str, ...]) -> str:
-    return "".join([_kind_of_shape(plain(cell).translate(_SHAPE)) for cell in cells]).rstrip()
+    return "".join([_kind_of_shape(plain(cell).translate(SHAPE)) for cell in cells]).rstrip()
 
 
 def kinds_of(row: Row) -> str:
@@ -57,6 +61,10 @@ def is_year(cell: str) -> bool:
 
 def first_filled(row: Row) -> str:
     return next(filter(None, map(str.strip, row)), "")
+
+
+def is_total(row: Row) -> bool:
+    return _TOTAL.fullmatch(first_filled(row)) is not None
 
 
 def reads_as_note(row: Row) -> bool:
@@ -90,7 +98,8 @@ class Profile:
         first = len(kinds) - len(kinds.lstrip())
         cells = [row[first].strip() for row in rows if first < len(row)]
         periods = sum(is_year(cell[:4]) and cell.isdigit() and len(cell) % 2 == 0 for cell in cells)
-        dated = kinds[first : first + 1] == DATE or 4 * periods > 3 * len(rows)
+        dates = sum(row[first : first + 1] == DATE for row in by_row)
+        dated = 4 * (dates + periods) > 3 * len(rows)
         return cls(kinds.rstrip(), first if dated else None, marks | _ALSO_NAMES)
 
     @property

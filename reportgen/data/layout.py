@@ -7,7 +7,7 @@ is like them, and the header is what stands directly above.
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from reportgen.data.kinds import (
@@ -19,6 +19,7 @@ from reportgen.data.kinds import (
     Profile,
     Row,
     extent,
+    is_total,
     is_year,
     kinds_of,
     reads_as_note,
@@ -26,6 +27,8 @@ from reportgen.data.kinds import (
 
 HEAD_ROWS = 1000
 _RULE = re.compile(r"[-=_+|: ]+")
+_MOST_METADATA = 5
+"""More rows than this with a word for their date and numbers beside it are data."""
 _ENOUGH_ROWS = 60
 """A run of this many rows of numbers is the table, so nothing below it need be looked at."""
 
@@ -46,6 +49,9 @@ def find_layout(rows: Sequence[Row], header_row: int | None, marks: frozenset[st
     run = _first_table(rows, top)
     body = [rows[index] for index in run[len(run) // 3 :]]
     profile = Profile.of(body, marks)
+    named = (profile.match(rows[index]) for index in run)
+    if sum(match.key_clashes and match.values > 0 for match in named) > _MOST_METADATA:
+        profile = replace(profile, key=None)
     width = max(Counter(map(len, body)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
     finder = _Finder(rows, profile, width, max(map(extent, body), default=0))
     if header_row is None:
@@ -84,14 +90,22 @@ def _runs_of_values(rows: Sequence[Row], top: int) -> list[list[int]]:
             last = kinds
             if len(runs[-1]) >= _ENOUGH_ROWS:
                 break
-        elif any(a in (NUMBER, DATE) and b == TEXT for a, b in zip(last, kinds, strict=False)):
-            step = index - runs[-1][-1]
-            following = [kinds_of(row) for row in rows[index + step : index + step + 1]]
-            is_stray = step <= 2 and following == [last] and len(kinds) == len(last)
-            if not is_stray:
-                runs.append([])
-                last = ""
+        elif _has_words_under(last, kinds) and not _is_stray(rows, runs[-1][-1], index):
+            runs.append([])
+            last = ""
     return [run for run in runs if run]
+
+
+def _has_words_under(upper: str, lower: str) -> bool:
+    return any(a in (NUMBER, DATE) and b == TEXT for a, b in zip(upper, lower, strict=False))
+
+
+def _is_stray(rows: Sequence[Row], above: int, index: int) -> bool:
+    """A row of words between two like rows, spaced as they are, is a row of the same table."""
+    step = index - above
+    below = [kinds_of(row) for row in rows[index + 1 : index + 2 * step]]
+    like = kinds_of(rows[above])
+    return below in ([like], ["", like, ""], ["", like]) and len(kinds_of(rows[index])) == len(like)
 
 
 def _is_metadata(rows: Sequence[Row], run: list[int], table: list[int]) -> bool:
@@ -150,12 +164,14 @@ class _Finder:
         """Units or metadata, as against a row of data with a stray word in it."""
         match, kinds = self.profile.match(row), kinds_of(row)
         if match.key_clashes and not any(map(str.isdigit, row[self.profile.left])):
-            return True
+            return is_total(row) or _only_whole_numbers(row)
         if match.values:
             return False
         if _RULE.fullmatch("".join(row)) and any(len(cell.strip()) > 3 for cell in row):
             return True
         labels = self.profile.labels
+        if set(kinds.strip()) - {EMPTY} == {MARK}:
+            return bool(labels) or self.profile.key is not None
         has_labels = labels and all(kinds[at : at + 1] == TEXT for at in labels)
         bracketed = any(cell.strip()[:1] in ("(", "[", "（", "%") for cell in row)
         return match.clashes > (1 if has_labels and not bracketed else 0)
@@ -185,10 +201,12 @@ class _Finder:
 
     def _heads_columns(self, row: Row) -> bool:
         """A title alone in the first column does not, unless that is the only column."""
-        if self.profile.match(row).key_agrees:
+        match, kinds = self.profile.match(row), kinds_of(row)
+        if match.key_agrees or set(kinds) <= {EMPTY, MARK}:
             return False
-        kinds = kinds_of(row)
         if self.profile.filled > 1 and len(kinds) <= self.profile.left + 1:
+            return False
+        if match.values and not _only_whole_numbers(row) and not is_total(row):
             return False
         return self._describes_columns(row) or any(
             kind == TEXT or (usual == NUMBER and (kind == DATE or is_year(cell)))
@@ -213,9 +231,8 @@ class _Finder:
     def _is_titles(self, index: int, header: list[int]) -> bool:
         """A row such as `Date, 1, 5, 10`: it has words over values, and only whole numbers."""
         row = self.rows[index]
-        numbers = [cell for cell, kind in zip(row, kinds_of(row), strict=False) if kind == NUMBER]
         clashes = self.profile.match(row).clashes
-        whole = all(cell.strip().isdigit() for cell in numbers)
+        whole = _only_whole_numbers(row) and not reads_as_note(row)
         return clashes > 0 and whole and not header and self._names_all(index)
 
     def _names_periods(self, index: int, over: list[int], run: list[int]) -> bool:
@@ -228,6 +245,11 @@ class _Finder:
             return False
         others = [self.rows[other] for other in run if other > index][:10]
         return 2 * sum(names_periods(row, self.profile) for row in others) < len(others)
+
+
+def _only_whole_numbers(row: Row) -> bool:
+    cells = zip(row, kinds_of(row), strict=False)
+    return all(cell.strip().isalnum() for cell, kind in cells if kind == NUMBER)
 
 
 def names_periods(row: Row, profile: Profile) -> bool:

@@ -4,7 +4,6 @@ With every digit written as 1, a million cells have only a few dozen shapes. Eac
 understood once, and Arrow converts the digits of all its cells, correctly rounded.
 """
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -14,9 +13,8 @@ import pyarrow.compute as pc
 from reportgen.data import arrays
 from reportgen.data.dataset import Column
 from reportgen.data.rules import Rules, Typed
-from reportgen.data.spelling import TRUTH, Numeral, is_missing_number, numeral, plain
+from reportgen.data.spelling import INFINITY, TRUTH, Numeral, is_missing_number, numeral, plain
 
-_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _ZERO, _ONE = b"01"
 
 
@@ -65,6 +63,19 @@ class Numerals:
         values[self._missing] = np.nan
         marks = {self.text(row).strip() for row in self._first_of_each_shape(self._missing)}
         return Typed(Column("number", values), mark, None, tuple(sorted(marks - {""})))
+
+    def refuse_open_ranges(self) -> None:
+        """50-, 55-, 60- are more likely age groups than debts."""
+        shapes = [shape for shape, found in zip(self._shapes, self._numerals, strict=True) if found]
+        if self.numbers.any() and all(
+            shape.rstrip("-").isdigit() and shape[-1] == "-" for shape in shapes
+        ):
+            raise self._rules.refusal(
+                self.numbers,
+                self.text,
+                "could be a negative number or the start of a range. Put the sign first, or list "
+                f"'{self._rules.name}' under 'categorical' in [data].",
+            )
 
     def _first_of_each_shape(self, rows: np.ndarray) -> list[int]:
         firsts = np.unique(self._shape_of[rows], return_index=True)[1]
@@ -133,7 +144,7 @@ class Numerals:
 
 
 def _constant(shape: str) -> float:
-    return float(shape) if _INFINITY.fullmatch(shape) else TRUTH.get(shape.lower(), np.nan)
+    return float(shape) if INFINITY.fullmatch(shape) else TRUTH.get(shape.lower(), np.nan)
 
 
 def _plain_cells(cells: pa.Array) -> pa.Array:

@@ -5,13 +5,13 @@ It is made from the bytes alone, so that only the few rows that differ need a cl
 
 import codecs
 import csv
-from collections.abc import Callable, Iterator, Sequence
-from typing import overload
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from reportgen.data.contents import BLOCK_BYTES, Contents, in_parallel
 from reportgen.data.encoding import wrong_encoding
+from reportgen.data.grid import LazyRows
 from reportgen.data.separator import split
 from reportgen.errors import InputError
 
@@ -19,7 +19,7 @@ MAX_LINE_BYTES = 2**26
 _NEWLINE, _RETURN, _QUOTE, _SPACE = b'\n\r" '
 
 
-class Records(Sequence[list[str]]):
+class Records(LazyRows):
     def __init__(self, contents: Contents, separator: str) -> None:
         self.contents, self.separator = contents, separator
         first = len(codecs.BOM_UTF8) if contents.read(0, 3) == codecs.BOM_UTF8 else 0
@@ -30,28 +30,14 @@ class Records(Sequence[list[str]]):
         self.numbers: np.ndarray = np.arange(1, len(ends) + 1)
         self.irregular: np.ndarray = padded | unbalanced
         """Rows whose quotes Arrow might read in another way than this index did."""
-        self._parsed: dict[int, list[str]] = {}
         if unbalanced.any():
             self._join_quoted_lines(np.flatnonzero(unbalanced).tolist())
 
     def __len__(self) -> int:
         return len(self.widths)
 
-    @overload
-    def __getitem__(self, index: int) -> list[str]: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[list[str]]: ...
-    def __getitem__(self, index: int | slice) -> list[str] | list[list[str]]:
-        if isinstance(index, slice):
-            return [self[each] for each in range(*index.indices(len(self)))]
-        if index not in self._parsed:
-            if len(self._parsed) > 2000:
-                self._parsed.clear()
-            self._parsed[index] = self.cells(index)
-        return self._parsed[index]
-
     def cells(self, index: int) -> list[str]:
-        return split(self._text(index).rstrip("\r\n\x1a"), self.separator)
+        return split(self._text(index).rstrip("\r\n"), self.separator)
 
     def _text(self, index: int) -> str:
         try:

@@ -16,6 +16,7 @@ class Typed(NamedTuple):
     decimal: str | None = None
     date_format: str | None = None
     missing_marks: tuple[str, ...] = ()
+    merged: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,28 @@
 import csv
 import re
 from collections import Counter
+from typing import NamedTuple
 
 from reportgen.data.kinds import DATE, NUMBER, kinds_of
 
 SPACES, WIDE_SPACES = " ", "  "
 _CANDIDATES = ("\t", ";", "|", ",", SPACES, WIDE_SPACES)
+_QUOTED = rb'"(?:[^"\\]|\\.)*"(?!\S)|'
+_ALIGNED_CELL = {
+    SPACES: re.compile(_QUOTED + rb"\S+"),
+    WIDE_SPACES: re.compile(_QUOTED + rb"\S+(?: \S+)*"),
+}
 _LINES_JUDGED = 40
 _CELLS_JUDGED = 12
+
+
+class _Merit(NamedTuple):
+    characters: int
+    """In the cells that are numbers or dates."""
+    rows: int
+    """Of the most common length."""
+    share: float
+    """Of the cells that are numbers or dates."""
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -21,18 +36,11 @@ def split(line: str, separator: str) -> list[str]:
         return line.split(separator)
 
 
-def spaces_to_tabs(text: str, separator: str) -> str:
-    """Aligned columns as tab-separated ones, line for line."""
-    if separator == SPACES and '"' not in text:
-        lines = re.split(r"\r\n|\r", text) if "\r" in text else [text]
-        return "\n".join(["\t".join(line.split()) for line in "\n".join(lines).split("\n")])
-    text = re.sub(r"(?<![^\r\n])[ \t]+|(?<![ \t])[ \t]+(?![^\r\n])", "", text)
-    gap = r"[ \t]+" if separator == SPACES else r"[ \t]{2,}|\t"
-    return re.sub(
-        rf'("(?:[^"\\\r\n]|\\.)*")|{gap}',
-        lambda found: found[1].replace('\\"', '""') if found[1] else "\t",
-        text,
-    )
+def spaces_to_tabs(line: bytes, separator: str) -> bytes:
+    """One line of aligned columns, without its line end."""
+    if separator == SPACES and b'"' not in line:
+        return b"\t".join(line.split())
+    return b"\t".join(_ALIGNED_CELL[separator].findall(line)).replace(b'\\"', b'""')
 
 
 def find_separator(head: str) -> str:
@@ -43,18 +51,33 @@ def find_separator(head: str) -> str:
     if len(present) < 2:
         return present[0] if present else ","
     merits = {mark: _merit(lines, mark) for mark in present}
-    marked = [mark for mark in present if mark[0] != " " and 2 * merits[mark][1] > len(lines)]
-    # Spaces also part the words of a label, so they count only if most cells become values.
-    rivals = [mark for mark in present if mark[0] != " " or not marked or merits[mark][2] > 0.6]
-    return max(rivals, key=lambda mark: merits[mark][:2])
+    most = max((merits[mark].rows for mark in present if mark[0] != " "), default=0)
+    marks = [mark for mark in present if mark[0] != " " and 4 * merits[mark].rows >= 3 * most]
+    best = max(marks, key=merits.__getitem__, default=None)
+    spaced = max((mark for mark in present if mark[0] == " "), key=merits.__getitem__, default=",")
+    if best is None:
+        return spaced
+    # Spaces also part the words of a label, so they have to find far more.
+    return (
+        spaced
+        if spaced[0] == " " and _far_better(merits[spaced], merits[best], len(lines))
+        else best
+    )
 
 
-def _merit(lines: list[str], separator: str) -> tuple[int, int, float]:
+def _far_better(spaced: _Merit, marked: _Merit, lines: int) -> bool:
+    if 2 * marked.rows <= lines:
+        return spaced > marked
+    return spaced.characters > 2 * marked.characters and spaced.share > 0.6
+
+
+def _merit(lines: list[str], separator: str) -> _Merit:
     if separator[0] == " ":
-        lines, separator = [spaces_to_tabs(line, separator) for line in lines], "\t"
+        lines = [spaces_to_tabs(line.encode(), separator).decode() for line in lines]
+        separator = "\t"
     rows = [row for line in lines if len(row := split(line, separator)) > 1]
     if not rows:
-        return 0, 0, 0.0
+        return _Merit(0, 0, 0.0)
     width = Counter(map(len, rows)).most_common(1)[0][0]
     usual = [row[:_CELLS_JUDGED] for row in rows if len(row) == width]
     values = [
@@ -63,4 +86,4 @@ def _merit(lines: list[str], separator: str) -> tuple[int, int, float]:
         for cell, kind in zip(row, kinds_of(row), strict=False)
         if kind in (NUMBER, DATE)
     ]
-    return sum(values), len(usual), len(values) / sum(map(len, usual))
+    return _Merit(sum(values), len(usual), len(values) / sum(map(len, usual)))

@@ -83,12 +83,11 @@ class Source(Dataset):
         if name not in self._announced:
             self.load([name])
         rules = Rules(self.source, name, self.spec, self.places, self.usual_decimal)
-        column, decimal, date_format, marks = self._type(self._positions[name], rules)
+        typed = self._type(self._positions[name], rules)
+        column = typed.column
         levels = len(column.levels) if column.kind == "category" else None
         missing = int(np.count_nonzero(column.missing))
-        self._readings[name] = ColumnReading(
-            name, column.kind, missing, levels, decimal, date_format, marks
-        )
+        self._readings[name] = ColumnReading(name, column.kind, missing, levels, *typed[1:])
         if self.keeps_columns:
             self._columns[name] = column
         return column

@@ -31,6 +31,9 @@ MISSING_AMONG_NUMBERS = MISSING_ANYWHERE | (
 """These could name a category, so they are missing only beside numbers or dates."""
 
 TRUTH = {"true": 1.0, "false": 0.0}
+INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+SHAPE = str.maketrans("23456789", "1" * 8)
+"""Cells of one shape are read in one way, and a column has few shapes."""
 
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _SPACES = dict.fromkeys([0xA0, 0x2007, 0x2009, 0x202F, 0x3000], 0x20)
@@ -103,12 +106,9 @@ def numeral(text: str) -> Numeral | None:
     )
 
 
-_SHAPE = str.maketrans("23456789", "1" * 8)
-
-
 def usual_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark of most cells that can be read in only one way."""
-    shapes = Counter("\0".join(cells).translate(_SHAPE).split("\0"))
+    shapes = Counter("\0".join(cells).translate(SHAPE).split("\0"))
     votes: Counter[str] = Counter()
     for shape, count in shapes.most_common(200):
         if (found := numeral(plain(shape))) and len(found.marks) == 1:

@@ -2,8 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
-from typing import overload
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from python_calamine import (
@@ -14,23 +14,29 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from reportgen.data.body import Grid, Table, find_table
 from reportgen.data.contents import Contents, refuse_if_too_large
+from reportgen.data.grid import Grid, LazyRows
 from reportgen.data.kinds import NUMBER
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Places, Source
 from reportgen.data.spelling import usual_decimal
 from reportgen.data.stored import cell_text, type_values
+from reportgen.data.table import Table, find_table
 from reportgen.errors import InputError, did_you_mean
-from reportgen.reading import Reading
 from reportgen.spec.source import DataSpec
+
+
+class _Sheet(NamedTuple):
+    name: str
+    values: list[list]
+    table: Table
 
 
 class SheetSource(Source):
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
         try:
             workbook = _open_workbook(contents)
-            name, values, grid, table = _choose_sheet(workbook, spec, contents.name)
+            name, values, table = _choose_sheet(workbook, spec, contents.name)
         except PasswordError:
             raise InputError(f"{contents.name}: it has a password. Save it without one.") from None
         except (
@@ -48,41 +54,25 @@ class SheetSource(Source):
             raise contents.damaged("workbook", error) from None
         self._rows = [values[index] for index in table.rows.tolist()]
         self._first = table.titles.first
-        self.places = Places("row", grid.numbers[table.rows])
+        self.places = Places("row", table.grid.numbers[table.rows])
         sampled = (cell for index in table.sample for cell in values[index])
         self.usual_decimal = usual_decimal(cell for cell in sampled if isinstance(cell, str))
-        reading = Reading(
-            source=contents.name,
-            format="spreadsheet",
-            fingerprint=contents.fingerprint,
-            rows=len(table.rows),
-            column_count=len(table.titles.texts),
-            sheet=name,
-            header_lines=tuple(grid.numbers[list(table.layout.header)].tolist()),
-            first_data_line=int(grid.numbers[table.rows[0]]),
-            lines_ignored_below=table.ignored_below,
-        )
-        super().__init__(spec, table.titles.texts, reading)
+        reading = table.reading(contents.name, "spreadsheet", contents.fingerprint)
+        super().__init__(spec, table.titles.texts, replace(reading, sheet=name))
 
     def _type(self, position: int, rules: Rules) -> Typed:
         at = self._first + position
         return type_values([None if row[at] == "" else row[at] for row in self._rows], rules)
 
 
-class _AsText(Sequence[list[str]]):
+class _AsText(LazyRows):
     def __init__(self, values: list[list]) -> None:
         self._values = values
 
     def __len__(self) -> int:
         return len(self._values)
 
-    @overload
-    def __getitem__(self, index: int) -> list[str]: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[list[str]]: ...
-    def __getitem__(self, index: int | slice) -> list[str] | list[list[str]]:
-        if isinstance(index, slice):
-            return [list(map(cell_text, row)) for row in self._values[index]]
+    def cells(self, index: int) -> list[str]:
         return list(map(cell_text, self._values[index]))
 
 
@@ -97,9 +87,7 @@ def _open_workbook(contents: Contents) -> CalamineWorkbook:
     return CalamineWorkbook.from_filelike(stream)
 
 
-def _choose_sheet(
-    workbook: CalamineWorkbook, spec: DataSpec, source: str
-) -> tuple[str, list[list], Grid, Table]:
+def _choose_sheet(workbook: CalamineWorkbook, spec: DataSpec, source: str) -> _Sheet:
     """The spec's sheet, or else the first visible one that has a table of numbers."""
     names = workbook.sheet_names
     if spec.sheet is None:
@@ -124,14 +112,14 @@ def _choose_sheet(
         except InputError as problem:
             problems.append(problem)
             continue
-        found.append((name, values, grid, table))
+        found.append(_Sheet(name, values, table))
         # A cover or a list of contents has few rows or one column of numbers at most.
         if len(table.rows) >= 5 and table.layout.profile.kinds.count(NUMBER) > 1:
             return found[-1]
     if not found:
         raise problems[0] if problems else InputError(f"{source}: it has no visible sheet.")
     return max(
-        found, key=lambda sheet: (NUMBER in sheet[3].layout.profile.kinds, len(sheet[3].rows))
+        found, key=lambda sheet: (NUMBER in sheet.table.layout.profile.kinds, len(sheet.table.rows))
     )
 
 

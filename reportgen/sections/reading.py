@@ -66,7 +66,8 @@ def _columns_table(reading: Reading, say: Language, most: int) -> Table | None:
 
 def _read_as(read: ColumnReading, say: Language) -> str:
     if read.kind == "category":
-        return say("reading.kind.category", n=read.levels)
+        key = "merged_category" if read.merged else "category"
+        return say(f"reading.kind.{key}", n=read.levels, merged=[f"“{t}”" for t in read.merged])
     if read.kind == "date":
         key = "formatted_date" if read.date_format else "date"
         return say(f"reading.kind.{key}", format=read.date_format)

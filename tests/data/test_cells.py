@@ -140,7 +140,7 @@ def test_codes_keep_their_zeros_and_their_digits(read, tmp_path):
 def test_listed_categories_are_in_numeric_order(tmp_path):
     column = opened(tmp_path, column_file(["10", "9", "", "1.5"]), categorical="x").column("x")
     assert (column.levels, column.values.tolist()) == (("1.5", "9", "10"), [2, 1, -1, 0])
-    with pytest.raises(InputError, match="categorical: .* Did you mean 'x'"):
+    with pytest.raises(InputError, match=r"categorical: .* Did you mean 'x'"):
         opened(tmp_path, column_file(["1"]), categorical="X")
 
 
@@ -152,3 +152,22 @@ def test_codes_may_mix_digits_and_letters(read, key):
 def test_levels_that_look_alike_are_one(tmp_path):
     texts = ["São Paulo", "Sa\u0303o Paulo", " São\u00a0Paulo ", "Rio"]
     assert opened(tmp_path, column_file(texts)).column("x").levels == ("Rio", "São Paulo")
+
+
+def test_other_spellings_of_a_word_join_the_usual_one(tmp_path, read):
+    texts = ["West", "west", "West.", "Ｗｅｓｔ", "West", "Aa", "AA"]
+    dataset = opened(tmp_path, column_file(texts))
+    assert dataset.column("x").levels == ("AA", "Aa", "West")
+    assert dataset.reading().columns[0].merged == ("West.", "west", "Ｗｅｓｔ")
+    assert read(texts, categorical="x") == texts
+
+
+def test_na_beside_codes_that_are_not_places_is_missing(read):
+    assert read(["WW", "NA", "WM"]) == ["WW", None, "WM"]
+    assert read(["EMEA", "NA", "APAC"]) == ["EMEA", "NA", "APAC"]
+
+
+def test_age_groups_are_not_negative_numbers(read):
+    with pytest.raises(InputError, match="the start of a range"):
+        read(["50-", "55-"])
+    assert read(["50-", "55-"], categorical="x") == ["50-", "55-"]

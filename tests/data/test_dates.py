@@ -91,3 +91,15 @@ def test_several_zones_share_one_clock(read):
 
 def test_month_names_alone_are_categories(read):
     assert read(["January", "May"]) == ["January", "May"]
+
+
+def test_spans_of_years(read):
+    assert read(["2010-11", "2011-12"]) == ["2010-01-01", "2011-01-01"]
+    assert read(["2010-11", "2010-12"]) == ["2010-11-01", "2010-12-01"]
+    assert read(["1960-64", "1965-69"]) == ["1960-64", "1965-69"]
+
+
+def test_excels_numbers_for_months(read):
+    """In Excel, =DATE(2020, 1, 1) is 43831."""
+    assert read(["43831", "43862", "43891"], time="x") == ["2020-01-01", "2020-02-01", "2020-03-01"]
+    assert read(["43831", "43832", "43833"], time="x") == [43831, 43832, 43833]

@@ -109,7 +109,7 @@ def test_an_accent_far_down_and_a_given_encoding(tmp_path, small_blocks):
     text = "name,x\n" + "Bern,1\n" * 2000 + "Zürich,2\n"
     assert cells(opened(tmp_path, text.encode("cp1252")), "name")[-1] == "Zürich"
     assert opened(tmp_path, "Цена,x\n1,2\n".encode("cp1251"), encoding="cp1251").names[0] == "Цена"
-    with pytest.raises(InputError, match="not UTF-8 text. Set 'encoding'"):
+    with pytest.raises(InputError, match=r"not UTF-8 text\. Set 'encoding'"):
         table(opened(tmp_path, text.encode("cp1252"), encoding="utf-8"))
 
 
@@ -212,3 +212,8 @@ def test_text_is_read_without_pandas(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert printed.strip() == "['date', 'category', 'number', 'category'] False"
+
+
+def test_numbers_inside_labels_do_not_choose_the_separator(tmp_path):
+    assert opened(tmp_path, "x\tgroup\n1.5\tSet 1\n2.5\tSet 2\n").names == ("x", "group")
+    assert opened(tmp_path, "a;b\n2,4-D;yes\n2,4-D;no\nnone;no\n").names == ("a", "b")

@@ -26,6 +26,7 @@ SAME_TABLE = {
     "comments": "# made by a script, version 2\n# rows: 4\n" + PLAIN,
     "commented header": "# " + PLAIN,
     "units": "name,x,y\n,USD,%\n" + ROWS,
+    "no units": "name,x,y\n,-,-\n" + ROWS,
     "units in brackets": "name,x,y\n(text),(USD),(%)\n" + ROWS,
     "groups above": ",Results,\n" + PLAIN,
     "gap under the header": "name,x,y\n\n" + ROWS,
@@ -208,3 +209,14 @@ def test_no_rows(read, text):
 def test_wrong_count_of_names(read):
     with pytest.raises(InputError, match="gives 2 names, but the table has 3 columns"):
         read(PLAIN, columns=["a", "b"])
+
+
+def test_a_column_called_inf(read):
+    assert read("open,inf,x\n31.4,9.4,1\n27.9,2.2,3\n").names == ("open", "inf", "x")
+
+
+@pytest.mark.parametrize("value", ["4", "4.5"])
+def test_rows_with_a_word_for_their_date_are_not_metadata(read, value):
+    named = [f"{letter * 4},{value},7" for letter in "abcdef"]
+    dated = [f"{year}-01,{value},8" for year in range(1990, 2020)]
+    assert read("\n".join(["date,x,y", *named, *dated, ""])).rows == 36

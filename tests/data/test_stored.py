@@ -66,7 +66,7 @@ def test_choosing_a_sheet(tmp_path):
     assert opened(tmp_path, book, "data.xlsx").reading().sheet == "Data"
     assert opened(tmp_path, book, "data.xlsx", sheet="Old").rows == 3
     assert opened(tmp_path, book, "data.xlsx", sheet=3).rows == 3
-    with pytest.raises(InputError, match="no sheet 'data'. Did you mean 'Data'"):
+    with pytest.raises(InputError, match=r"no sheet 'data'\. Did you mean 'Data'"):
         opened(tmp_path, book, "data.xlsx", sheet="data")
 
 

@@ -1,0 +1,97 @@
+"""Finding the table in a text file or a sheet: its titles and its rows of data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.data.ends import find_end
+from reportgen.data.grid import Grid
+from reportgen.data.kinds import Row, extent, first_filled
+from reportgen.data.layout import Layout, find_layout
+from reportgen.data.titles import Titles, find_titles
+from reportgen.errors import InputError
+from reportgen.reading import Reading
+from reportgen.spec.source import DataSpec
+
+_SAMPLE_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Table:
+    grid: Grid
+    layout: Layout
+    titles: Titles
+    rows: np.ndarray
+    """Indices of the rows of data."""
+    sample: dict[int, Row]
+    """Some of them, from top to bottom."""
+
+    def reading(self, source: str, format: str, fingerprint: str) -> Reading:
+        numbers = self.grid.numbers
+        return Reading(
+            source,
+            format,
+            fingerprint,
+            rows=len(self.rows),
+            column_count=len(self.titles.texts),
+            header_lines=tuple(numbers[list(self.layout.header)].tolist()),
+            first_data_line=int(numbers[self.rows[0]]),
+            lines_ignored_below=int(np.count_nonzero(self.grid.widths[self.rows[-1] + 1 :])),
+        )
+
+
+def find_table(grid: Grid, spec: DataSpec) -> Table:
+    marks = frozenset(spec.missing + spec.zero)
+    layout = find_layout(grid.rows, _header_index(grid, spec.header_row), marks)
+    rows = layout.start + np.flatnonzero(grid.widths[layout.start : find_end(grid, layout)])
+    if not len(rows):
+        raise _no_data(grid)
+    count = min(len(rows), max(_SAMPLE_CELLS // max(layout.width, 20), 8))
+    spread = rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
+    sample = {index: grid.rows[index] for index in spread.tolist()}
+    header = [grid.rows[index] for index in layout.header]
+    place = grid.place(layout.header[0] if layout.header else layout.start)
+    titles = find_titles(header, list(sample.values()), layout, place)
+    return _without_comments(Table(grid, layout, titles, rows, sample))
+
+
+def _no_data(grid: Grid) -> InputError:
+    return InputError(
+        f"{grid.source}: there are no rows of data. Check the file, or set 'header_row' in "
+        f"[data] to the {grid.word} that has the column names."
+    )
+
+
+def _header_index(grid: Grid, number: int | None) -> int | None:
+    if not number:
+        return None if number is None else -1
+    index = int(np.searchsorted(grid.numbers, min(number, 2**62)))
+    if index == len(grid.numbers) or grid.numbers[index] != number or not grid.widths[index]:
+        raise InputError(
+            f"{grid.source}: header_row = {number}, but there is nothing on that {grid.word}. "
+            f"Give the {grid.word} that has the column names, counted from 1."
+        )
+    return index
+
+
+def _without_comments(table: Table) -> Table:
+    """Any other row of the wrong length is an error.
+
+    A row may leave out cells at its end only where those columns are usually empty.
+    """
+    grid, stop, usual = table.grid, table.titles.stop, table.layout.width
+    extents = sorted(map(extent, table.sample.values()))
+    widths = grid.widths[table.rows]
+    short = widths < min(max(extents[len(extents) // 2], 2), stop)
+    if grid.ends_abruptly and table.rows[-1] == len(grid.widths) - 1:
+        short[-1] |= widths[-1] < min(stop, usual)
+    kept = np.ones(len(widths), bool)
+    for at in np.flatnonzero(short | ((widths > stop) & (widths != usual))).tolist():
+        row = grid.rows[table.rows[at]]
+        if short[at] or extent(row) > stop:
+            if not first_filled(row).startswith("#") or table.layout.profile.match(row).values:
+                raise grid.broken_row(table.rows[at], stop)
+            kept[at] = False
+    if not kept.any():
+        raise _no_data(grid)
+    return replace(table, rows=table.rows[kept])
