@@ -1,4 +1,4 @@
-"""Figures that set models side by side: validation errors, coefficients and gains in R²."""
+"""Figures that set models side by side: validation errors and gains in R²."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,8 @@ from reportgen.chart import FAINT, INK, TEXT_WIDTH, Axis, Chart, Intervals, Key,
 from reportgen.document import Figure
 from reportgen.results import Fit, Score
 from reportgen.sections.context import Context
-from reportgen.sections.figures.coefficients import coefficient_figure
 from reportgen.sections.figures.style import MOST_ROWS, REFERENCE, model_style, rows_height
 from reportgen.summary import LEVEL, Ranking
-
-__all__ = ["coefficient_figure", "gain_figure", "validation_figure"]
 
 _BENCHMARK = Style("#555555", marker="circle", hollow=True)
 _CHANCE = Style(FAINT, width=7)

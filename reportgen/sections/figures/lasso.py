@@ -168,7 +168,7 @@ def _cv_choices(context: Context, cv: CvCurve, view: PenaltyAxis) -> Iterator[Po
     for fit in view.fits:
         if fit.rule in ("cv", "1se") and fit.lambda_:
             mse = float(np.interp(fit.lambda_, cv.lambda_[::-1], cv.mse[::-1]))
-            yield Points((fit.lambda_,), (mse,), model_style(context, fit.name))
+            yield Points((view.place(fit.lambda_),), (mse,), model_style(context, fit.name))
 
 
 def _zoom(near: ArrayLike, everything: ArrayLike) -> tuple[float, float] | None:

@@ -88,9 +88,12 @@ def _figure(context: Context, sweep: Sweep, measure: Measure) -> Figure | None:
         notes.append(say("figures.sweep.chance", level=1 - LEVEL))
     if len(extremes) > 1:
         notes.append(say("figures.sweep.bands"))
+    caption = say("figures.sweep.caption", measure=name)
+    if len(context.analysis.sweeps) > 1:
+        caption = say("common.aside", text=caption, aside=sweep.name)
     return Figure(
         f"figure-sweep-{context.analysis.sweeps.index(sweep) + 1}-{measure.replace('_', '-')}",
-        say("figures.sweep.caption", name=sweep.name, measure=name),
+        caption,
         say(
             "figures.sweep.alt",
             measure=name,

@@ -1,0 +1,163 @@
+import datetime
+import random
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from matplotlib.ft2font import FT2Font, LoadFlags
+from scipy.optimize import minimize
+
+from reportgen.chart import Axis, Chart, Intervals, Key, Line, Mark, Panel, Style
+from reportgen.writers.drawing_labels import spread
+from reportgen.writers.drawing_layout import lay_out
+from reportgen.writers.drawing_scales import fit_scale
+from reportgen.writers.drawing_shapes import Dots, Label
+from reportgen.writers.drawing_text import LATIN, SIZE, text_width, wrap
+
+pytestmark = pytest.mark.filterwarnings("error")
+WORDS = [
+    "x",
+    "log(wage)",
+    "Years of schooling",
+    "W" * 40,
+    "一人当たり実質可処分所得（千円）",
+    "$5",
+    "λ = 1",
+]
+
+
+def random_chart(rng):
+    def words():
+        return " ".join(rng.choices(WORDS, k=rng.choice([1, 1, 2, 6])))
+
+    def values(count, positive=False):
+        size, shift = 10.0 ** rng.randint(-12, 12), rng.choice([0, 0, 1000])
+        return tuple(
+            size * (shift + rng.uniform(0.01 if positive else -1, 1)) for _ in range(count)
+        )
+
+    def curves():
+        scale = rng.choice(["linear", "log"])
+        x, y = tuple(sorted(values(4, positive=True))), values(4)
+        lines = [
+            Line(x, tuple(v * rng.choice([1, rng.random()]) for v in y), label=words())
+            for _ in range(rng.choice([1, 5, 40]))
+        ]
+        marks = [Mark("x", rng.choice(x), words()) for _ in range(rng.choice([0, 2, 9]))]
+        return Panel(Axis(words(), scale), Axis(words()), (*lines, *marks), words())
+
+    def rows(names):
+        x = values(len(names))
+        bars = Intervals(tuple(range(len(names))), x, x, x)
+        return Panel(Axis(words()), Axis(categories=names), (bars,), words())
+
+    legend = tuple(Key(words(), Style()) for _ in range(rng.randint(0, 3)))
+    if rng.random() < 0.5:
+        count, columns = rng.choice([(1, 1), (2, 1), (2, 2), (3, 2)])
+        panels = tuple(curves() for _ in range(count))
+        return Chart(6.5, 2.8 * -(-count // columns), panels, columns, legend=legend)
+    names = tuple(words() for _ in range(rng.choice([1, 4, 20, 90])))
+    count = rng.randint(1, 3)
+    return Chart(6.5, 4, tuple(rows(names) for _ in range(count)), count, "y", legend)
+
+
+def extent(label):
+    width = text_width(label.text)
+    start = -width * {"left": 0, "center": 0.5, "right": 1}[label.align]
+    if label.upright:
+        return label.x + start, label.y - 0.2 * SIZE, label.x + start + width, label.y + 0.8 * SIZE
+    return label.x - 0.8 * SIZE, label.y + start, label.x + 0.2 * SIZE, label.y + start + width
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_text_overlaps_another_or_leaves_the_image(seed):
+    chart = random_chart(random.Random(seed))
+    boxes = [(extent(shape), shape.text) for shape in lay_out(chart) if isinstance(shape, Label)]
+    for (left, bottom, right, top), text in boxes:
+        assert 0 <= left <= right <= 72 * chart.width, text
+        assert 0 <= bottom <= top <= 72 * chart.height, text
+    for (a, first), (b, second) in combinations(boxes, 2):
+        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (first, second)
+
+
+def test_direct_labels_keep_the_order_of_their_curves():
+    ends = {"middle": 1.0, "low": 0.999, "far": -5.0, "high": 1.001}
+    lines = tuple(Line((0, 1), (0, end), label=name) for name, end in ends.items())
+    shapes = lay_out(Chart(6.5, 3, (Panel(Axis(), Axis(), lines),)))
+    heights = {s.text: s.y for s in shapes if isinstance(s, Label) and s.text in ends}
+    assert sorted(heights, key=heights.get) == ["far", "low", "middle", "high"]
+
+
+def test_a_value_between_two_gaps_gets_a_dot():
+    line = Line((0, 1, 2, 3, 4), (1, 2, None, 3, None))
+    shapes = lay_out(Chart(6.5, 3, (Panel(Axis(), Axis(), (line,)),)))
+    assert [len(shape.points) for shape in shapes if isinstance(shape, Dots)] == [1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_labels_move_as_little_as_a_general_optimiser_would_move_them(seed):
+    rng = np.random.default_rng(seed)
+    wanted, sizes = np.sort(rng.uniform(0, 100, 7)), rng.uniform(5, 13, 7)
+
+    def slack(at):
+        between = np.diff(at) - (sizes[1:] + sizes[:-1]) / 2
+        return [at[0] - sizes[0] / 2, *between, 100 - at[-1] - sizes[-1] / 2]
+
+    rule = {"type": "ineq", "fun": slack}
+    best = minimize(lambda at: ((at - wanted) ** 2).sum(), wanted, constraints=rule)
+    assert spread(wanted, sizes, 0, 100) == pytest.approx(best.x, abs=0.01)
+
+
+def test_measured_widths_match_freetypes_own_layout():
+    font = FT2Font(str(LATIN))
+    font.set_size(10 * SIZE, 72)
+    font.set_text("log(Hourly wage) × 10²", flags=LoadFlags.NO_HINTING)
+    laid_out = font.get_width_height()[0] / 640
+    assert text_width("log(Hourly wage) × 10²") == pytest.approx(laid_out, abs=2)
+
+
+def test_long_names_wrap_at_spaces_and_keep_their_ends():
+    assert wrap("Years of schooling", text_width("Years of sch"), 2) == ["Years of", "schooling"]
+    (line,) = wrap("Lives in the region called North (t−4)", 80)
+    assert line.startswith("Lives") and line.endswith("(t−4)") and "…" in line
+    assert wrap("所得（千円）", 5 * SIZE + 1, 2) == ["所得（千", "円）"]
+
+
+def ticks(scale, low, high, most=6):
+    return fit_scale(Axis("", scale, (low, high)), "x", ()).ticks(most)
+
+
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_tick_labels_read_back_as_their_values(scale):
+    rng = random.Random(0)
+    plain = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")
+    for _ in range(400):
+        low = 10 ** rng.uniform(-14, 14)
+        high = low * (1 + 10 ** rng.uniform(-6, 6))
+        if scale == "linear" and rng.random() < 0.5:
+            low = -low
+        found = ticks(scale, low, high)
+        assert 2 <= len(found) <= 7
+        for value, text in found:
+            if text[:2] == "10" and text[2:3] in set("⁻⁰¹²³⁴⁵⁶⁷⁸⁹"):
+                text = f"1×{text}"
+            read = float(text.replace("×10", "e").translate(plain))
+            assert read == pytest.approx(value, rel=1e-9, abs=0)
+            assert low <= value + abs(value) * 1e-9 and value <= high * (1 + 1e-9)
+
+
+def test_whole_numbers_and_years_get_no_fractions_or_commas():
+    assert [text for _, text in ticks("integer", 0, 2)] == ["0", "1", "2"]
+    assert [text for _, text in ticks("integer", 1988, 2012, 3)] == ["1990", "2000", "2010"]
+
+
+@pytest.mark.parametrize("days", [0.01, 0.4, 3, 20, 74, 80, 400, 4000, 90_000])
+def test_date_ticks_name_the_moment_at_which_they_stand(days):
+    start = datetime.date(2019, 12, 17).toordinal() + 0.3
+    found = ticks("date", start, start + days)
+    assert len(found) >= 2
+    assert all(a[0] < b[0] and a[1] != b[1] for a, b in pairwise(found))
+    for value, text in found:
+        seconds = round((value - datetime.date(1970, 1, 1).toordinal()) * 86400)
+        assert start <= value <= start + days
+        assert text in str(datetime.datetime.fromtimestamp(seconds, datetime.UTC))
