@@ -1,7 +1,7 @@
 """One effect among many controls: with none, with all, and with those selected."""
 
 from reportgen.document import Block
-from reportgen.results import Fit
+from reportgen.results import INTERCEPT, Fit
 from reportgen.sections import cells
 from reportgen.sections.cells import Column
 from reportgen.sections.context import Context
@@ -37,7 +37,10 @@ def treatment_blocks(context: Context, fit: Fit, table_id: str) -> list[Block]:
         Column(say("lasso.treatment.count"), cells.count_cells(row[1] for row in rows)),
         *estimate_columns(context, [row[2] for row in rows]),
     ]
+    given = {INTERCEPT, effect.treatment, *selected}
+    kept = [c.term for c in fit.coefficients if c.status == "estimated" and c.term not in given]
     note = say.sentences(
+        say("lasso.treatment.always_held", terms=context.group_labels(kept)) * bool(kept),
         errors_note(context, [fit]),
         *no_inference_notes(context, [fit]),
         say("lasso.treatment.too_many") * (effect.all_controls is None),

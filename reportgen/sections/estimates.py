@@ -124,7 +124,7 @@ def stacked_note(context: Context, fits: Sequence[Fit]) -> str:
     levels = context.spec.table.stars
     if not errors or not levels:
         return errors
-    stars = [f"{'*' * n} p < {level:g}" for n, level in enumerate(levels, 1)]
+    stars = ["*" * n + f"\xa0p\xa0<\xa0{level:g}" for n, level in enumerate(levels, 1)]
     key = context.say("estimates.stars", levels=context.say("common.comma").join(stars))
     return context.say.sentences(errors, key)
 

@@ -13,7 +13,7 @@ from reportgen.summary import LEVEL, NestedStep
 
 def nested_blocks(context: Context) -> list[Block]:
     tested = [step for step in context.analysis.nested if step.wald]
-    gains = [step for step in context.analysis.nested if step.r2_gain is not None]
+    gains = [step for step in context.analysis.nested if step.within_chance is not None]
     blocks: list[Block] = []
     if gains:
         blocks += [*cells.paragraph(_summary(context, gains)), _gain_table(context, gains)]
@@ -37,15 +37,12 @@ def _steps_column(context: Context, steps: Sequence[NestedStep]) -> Column:
 
 def _summary(context: Context, steps: Sequence[NestedStep]) -> str:
     say = context.say
-    judged = [step for step in steps if step.within_chance is not None]
-    if not judged:
-        return ""
-    lucky = [step for step in judged if step.within_chance]
+    lucky = [step for step in steps if step.within_chance]
     risen = [step for step in lucky if (step.adj_r2_gain or 0) > 0]
     if not lucky:
-        verdict = say("nested.beyond_one" if len(judged) == 1 else "nested.beyond_all")
+        verdict = say("nested.beyond_one" if len(steps) == 1 else "nested.beyond_all")
     elif len(lucky) > 2:
-        verdict = say("nested.within_many", lucky=len(lucky), n=len(judged))
+        verdict = say("nested.within_many", lucky=len(lucky), n=len(steps))
     else:
         verdict = say("nested.within", steps=_quoted(context, lucky))
     still = say(
@@ -73,10 +70,7 @@ def _wald_table(context: Context, steps: Sequence[NestedStep]) -> Table:
 def _gain_table(context: Context, steps: Sequence[NestedStep]) -> Table:
     say = context.say
     actual, chance = say("nested.actual"), say("nested.by_chance")
-    verdicts = (
-        "" if s.within_chance is None else say(f"nested.verdict.{str(s.within_chance).lower()}")
-        for s in steps
-    )
+    verdicts = (say(f"nested.verdict.{'within' if s.within_chance else 'beyond'}") for s in steps)
     counts = (context.fits[step.larger].df - context.fits[step.smaller].df for step in steps)
     columns = [
         _steps_column(context, steps),

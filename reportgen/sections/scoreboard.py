@@ -50,7 +50,8 @@ def _scoreboard(context: Context, panels: Sequence[Panel]) -> Table:
         say("scoreboard.note.absorbed") * any(fit.absorbed and fit.cv for fit in models),
         say("common.note.uncentred") * any(not f.centred and f.r2 is not None for f in models),
         say("common.note.pseudo_r2") * any(fit.pseudo_r2 is not None for fit in models),
-        say("scoreboard.note.probability") * any(f.kind in ("logit", "probit") for f in models),
+        say("scoreboard.note.probability")
+        * any(f.kind in ("logit", "probit") and f.cv for f in models),
     ]
     return replace(table, notes=cells.distinct(notes), sortable=True)
 

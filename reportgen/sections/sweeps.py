@@ -56,7 +56,7 @@ def _outcome(context: Context, sweep: Sweep, lines: Sequence[Line]) -> str:
         for before, after in pairwise(line)
         if before.adj_r2 is not None and after.adj_r2 is not None
     ]
-    steps = say("sweeps.steps", rises=sum(rises), n=len(rises)) * bool(rises)
+    steps = say("sweeps.steps", rises=sum(rises), n=len(rises)) * (len(rises) > 1)
     return say.sentences(design, say("sweeps.never_falls"), steps)
 
 
@@ -110,7 +110,7 @@ def _table(context: Context, sweep: Sweep, lines: Sequence[Line], number: int) -
             Column(say("sweeps.band"), [_band(band, places) for band in bands], group, "c"),
         ]
     caption = say("sweeps.caption", name=sweep.name, n=len(sweep.added))
-    notes = [say("sweeps.note", share=1 - LEVEL)]
+    notes = [say("sweeps.bases_note") * (len(lines) > 1), say("sweeps.note", share=1 - LEVEL)]
     return cells.column_table(f"table-sweep-{number}", caption, columns, notes)
 
 

@@ -127,7 +127,7 @@ def test_column_groups_own_rows_statistics_and_notes():
 
 def test_own_star_levels_or_none_and_digits():
     assert line(coefficients(stars=[0.05]), "x")["A"].mark == "*"
-    assert "* p < 0.05." in notes(coefficients(stars=[0.05]))
+    assert "* p < 0.05." in notes(coefficients(stars=[0.05])).replace("\xa0", " ")
     bare = coefficients(stars=False, digits=5)
     assert not any("*" in cell.mark for row in rows(bare) for cell in row)
     assert "*" not in notes(bare)

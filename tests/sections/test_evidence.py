@@ -52,7 +52,7 @@ def test_an_empty_lasso_says_so_and_has_no_table_of_refits():
 
 def test_terms_that_every_fold_selects_are_named_once():
     document = report("ladder")
-    assert "Selected in every fold by every rule: x, z" in prose(document, "lasso")
+    assert "Always selected: x, z" in prose(document, "lasso")
     assert "x" not in row_names(table(document, "table-stability-1"))
 
 
@@ -63,6 +63,11 @@ def test_the_treatment_is_shown_with_no_all_and_selected_controls():
         assert line(shown, name)["Estimate"].value == pytest.approx(ols(formula).params["x"])
         assert line(shown, name)["SE"].value == pytest.approx(ols(formula).bse["x"])
     assert "HC1" in notes(shown)
+
+
+def test_controls_that_double_selection_must_keep_are_named():
+    document = report_on({"lasso": [model("A", "y ~ x + z + u + v", treatment="x", keep=["u"])]})
+    assert "also controls for u." in notes(table(document, "table-treatment-1"))
 
 
 def test_first_stages_and_instrument_tests():
