@@ -26,6 +26,8 @@ _POLL_SECONDS = 0.1
 _LOCK_SECONDS = 5
 _RESEND_SECONDS = 290
 """Just under five minutes, so that every fifth tick tries."""
+REPORTED = 80
+"""A worker that has itself told how the run ended adds this to its exit status."""
 STOPPED = "The scheduler was stopped before the run finished. The run is still due."
 
 
@@ -99,19 +101,16 @@ class Scheduler:
             return ReportgenError.exit_status
 
     def _take_turn(self, entry: _Entry, archive: Archive, spec: Spec) -> int:
-        started, first = now(), archive.next_record()
+        started, before = now(), next(archive.records(), None)
         status, cause = (2, entry.fault) if entry.fault else self._supervise(entry.path, spec)
-        ran = archive.record(first.number) is not None
-        if status == 1 and archive.unfinished():
-            cause = cause or "The run failed and could not record why. Is the disk full?"
-        elif status == 2 and not ran:
-            cause = cause or "The spec changed while it was being run, and no longer loads."
+        ran = next(archive.records(), None) != before
         if cause:
             log.error("%s: %s", entry.path.name, cause)
-            self._record(archive, spec, cause)
+            if not ran or archive.unfinished():
+                self._record(archive, spec, cause)
         if cause == STOPPED:
             return 0
-        failed = bool(cause) or status in (1, 2)
+        failed = status in (1, 2)
         entry.turn = Turn(at=started, result="failed" if failed else "ran" if ran else "skipped")
         entry.resend_at = time.monotonic() + _RESEND_SECONDS
         note_turn(archive, entry.turn)
@@ -136,11 +135,11 @@ class Scheduler:
             return 1, STOPPED
         if status is None:
             return 1, f"The run was ended after {limit:g} minutes, the [schedule] timeout_minutes."
-        if status not in (0, 1, 2, 3):
-            hint = ", which is how the system ends one that is out of memory" * (status == -9)
-            how = f"signal {-status}" if status < 0 else f"exit status {status}"
-            return 1, f"The run's process ended with {how}{hint}."
-        return status, None
+        if status - REPORTED in range(4):
+            return status - REPORTED, None
+        hint = ", which is how the system ends one that is out of memory" * (status == -9)
+        how = f"signal {-status}" if status < 0 else f"exit status {status}"
+        return 1, f"The run's process ended with {how}{hint}."
 
     def _record(self, archive: Archive, spec: Spec, cause: str) -> None:
         outbox = Outbox(archive, spec)

@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 from pydantic import AwareDatetime, ValidationError
 
-from reportgen.files import write_files
 from reportgen.runs.archive import Archive, Stored
 from reportgen.spec.operations import ScheduleSpec
 
@@ -27,7 +26,8 @@ def last_turn(archive: Archive) -> Turn | None:
 
 
 def note_turn(archive: Archive, turn: Turn) -> None:
-    write_files({archive.folder / "schedule.json": turn.to_bytes()})
+    """In place, which needs no free space. A torn file only makes the spec due once more."""
+    (archive.folder / "schedule.json").write_bytes(turn.to_bytes())
 
 
 def next_time(schedule: ScheduleSpec, after: datetime) -> datetime:

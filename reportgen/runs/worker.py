@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 from reportgen.errors import ReportgenError
+from reportgen.runs.scheduler import REPORTED, out_folder, schedule_of
 from reportgen.spec import load_spec
 
 
@@ -19,14 +20,11 @@ def _end_with_scheduler() -> None:
 def main(path: Path) -> int:
     threading.Thread(target=_end_with_scheduler, daemon=True).start()
     from reportgen.runs.job import run_job
-    from reportgen.runs.scheduler import out_folder, schedule_of
 
+    spec = load_spec(path)
+    out, formats = out_folder(spec), schedule_of(spec).formats
     try:
-        spec = load_spec(path)
-        formats = schedule_of(spec).formats
-        outcome = run_job(
-            spec, out=out_folder(spec), stem=path.stem, formats=formats, scheduled=True
-        )
+        outcome = run_job(spec, out=out, stem=path.stem, formats=formats, scheduled=True)
     except ReportgenError as error:
         print(f"{path.name}: {error}", file=sys.stderr)
         return error.exit_status
@@ -38,4 +36,4 @@ def main(path: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(REPORTED + main(Path(sys.argv[1])))

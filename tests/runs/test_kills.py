@@ -3,6 +3,7 @@
 import multiprocessing
 import shutil
 import signal
+import sys
 
 import pytest
 from support.runs import HOOK, Project, sample, web_server
@@ -10,11 +11,12 @@ from support.runs_faults import run_with_fault
 
 
 @pytest.fixture(scope="module")
-def processes():
+def processes(tmp_path_factory):
+    """Each starts with the modules of a run already imported."""
+    Project.make(tmp_path_factory.mktemp("first")).run()
+    packages = ("reportgen.", "statsmodels.regression.", "aiosmtpd.")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["reportgen.runs.tracked", "reportgen.analysis.analyse", "pandas"]
-    )
+    context.set_forkserver_preload([name for name in sys.modules if name.startswith(packages)])
     return context
 
 

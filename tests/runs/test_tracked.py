@@ -1,8 +1,10 @@
 """Runs with a history. Expected numbers are from statsmodels, fitted here on the same rows."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import timedelta
 
 import numpy as np
@@ -250,9 +252,6 @@ def test_a_run_reads_only_the_ends_of_a_long_history(tmp_path, monkeypatch):
 
 
 def test_an_archive_holds_no_secret(tmp_path, monkeypatch):
-    import sqlite3
-    from contextlib import closing
-
     database = tmp_path / "s3cret.db"
     with closing(sqlite3.connect(database)) as connection:
         sample().to_sql("rows", connection)
