@@ -1,7 +1,7 @@
 """A spec and its data to an `Analysis`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from reportgen.analysis.nesting import nested_steps
 from reportgen.analysis.settings import make_settings
 from reportgen.analysis.statistics import with_goodness
 from reportgen.analysis.sweeps import run_sweep
-from reportgen.analysis.threads import for_each
+from reportgen.analysis.threads import shared_cores
 from reportgen.analysis.time_series import forecast
 from reportgen.analysis.validation import Validator
 from reportgen.data.dataset import Dataset
@@ -40,6 +40,11 @@ def analyse(spec: Spec, dataset: Dataset) -> Analysis:
 
 
 def analyse_study(study: Study) -> Analysis:
+    with shared_cores(study) as for_each:
+        return _analysis(study, for_each)
+
+
+def _analysis(study: Study, for_each: Callable[..., Iterator[_Fitted | Sweep]]) -> Analysis:
     spec, dataset = study.spec, study.variables.dataset
     step("Reducing the rows", 0.3)
     settings = make_settings(study)
