@@ -116,7 +116,8 @@ def _number_labels(values: list[float]) -> list[str]:
 
 def _log_ticks(low: float, high: float, most: int) -> Ticks:
     powers = range(math.floor(low), math.floor(high) + 1)
-    for digits in ((1, 2, 5), (1, 3), (1,)):
+    choices = ((1, 2, 5), (1, 3), (1,)) if high - low < 3.5 else ((1,),)
+    for digits in choices:
         pairs = [(d, p) for p in powers for d in digits if low <= p + math.log10(d) <= high]
         if len(pairs) <= most:
             break

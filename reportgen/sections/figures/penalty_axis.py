@@ -88,12 +88,11 @@ def _lowest_shown(path: LassoPath, wanted: list[float]) -> float:
     last_knot = min(filter(None, path.lambda_))
     # Far below its last knot a whole path is least squares to the eye, and the edge will do.
     settled = 0 if end else min(last_knot / 20, top / _DEPTH)
-    open_ended = min(wanted, default=top) <= settled
-    low = max(end or last_knot / (20 if open_ended else 4), top / _DEPTH)
-    if len(path.coefficients) > MOST_NAMED:
+    low = max(end or last_knot / 4, top / _DEPTH)
+    if min(wanted, default=top) <= settled:
+        low = min(last_knot / 1.5, top / _DEPTH)
+    elif len(path.coefficients) > MOST_NAMED:
         # Far past every choice, many coefficients grow wild and would flatten the rest.
         low = max(low, min(wanted, default=0) / _PAST_CHOICES)
-    if open_ended:
-        low = min(low, last_knot / 1.5)
     least = min((penalty for penalty in wanted if penalty > settled), default=top)
     return min(low, least, max(least / 1.5, end))

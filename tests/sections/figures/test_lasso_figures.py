@@ -87,6 +87,8 @@ def test_a_choice_of_no_penalty_stands_at_the_edge_with_least_squares():
     assert named(panel, Mark)["AIC (2)"].at == panel.x.limits[1] > 0
     slopes = np.linalg.lstsq(np.c_[frame[["x0", "x1"]], np.ones(200)], frame.y)[0]
     assert named(panel, Line)["x0"].y[-1] == pytest.approx(slopes[0] * frame.x0.std(ddof=0))
+    before, last = named(panel, Line)["x0"].y[-2:]
+    assert before == pytest.approx(last, rel=0.005), "the curve reaches the edge without a kink"
     assert any("λ = 0" in note for note in figure.notes)
 
 
