@@ -162,6 +162,11 @@ class _DateColumn:
         month_first = sum(int(parts["month"]) > 12 for parts in fields.values())
         unsure = [i for i, parts in fields.items() if int(parts["day"]) != int(parts["month"])]
         if unsure and not day_first and not month_first:
+            # Years on end of the 1st of each month, rather than of the first days of January.
+            if len({parts["year"] for parts in fields.values()}) >= 3:
+                for field in ("day", "month"):
+                    if all(int(parts[field]) == 1 for parts in fields.values()):
+                        return field == "month"
             mark = "/" if "/" in self.cells[unsure[0]] else "-"
             year = "%Y" if len(fields[unsure[0]]["year"]) == 4 else "%y"
             raise self._refusal(

@@ -19,7 +19,7 @@ from reportgen.data.records import Records
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.separator import find_separator, spaces_to_tabs
 from reportgen.data.source import Places, Source
-from reportgen.data.spelling import MISSING_AMONG_NUMBERS, usual_decimal
+from reportgen.data.spelling import MISSING_AMONG_NUMBERS
 from reportgen.data.table import find_table
 from reportgen.errors import InputError
 from reportgen.spec.source import DataSpec
@@ -43,11 +43,16 @@ class TextSource(Source):
         records = Records(contents, "\t" if aligned else separator)
         grid = Grid(contents.name, records, records.widths, records.numbers, "line", abrupt)
         self._table = table = find_table(grid, spec)
+        if aligned and table.titles.stop > table.layout.width:
+            raise InputError(
+                f"{grid.place(table.rows[0])}: this row has fewer cells than the header has words. "
+                "In [data], set header_row = 0 and give the names under 'columns'."
+            )
         self.places = Places("line", records.numbers[table.rows])
         sampled = [cell for row in table.sample.values() for cell in row[:_COLUMNS_SAMPLED]]
         # Each mark costs Arrow time in every column. One that is not listed is found later.
         marks = MISSING_AMONG_NUMBERS.intersection(sampled).union(["", "NA", "."], spec.missing)
-        self.usual_decimal = usual_decimal(sampled)
+        self.usual_decimal = table.usual_decimal(sampled)
         plain_decimal = spec.decimal or self.usual_decimal or ("." if separator in ",  " else None)
         self._bulk = Bulk(
             records,

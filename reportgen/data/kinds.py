@@ -126,7 +126,9 @@ class Profile:
             if usual in (NUMBER, DATE) and kind not in (EMPTY, MARK):
                 if row[at].strip() in self.marks:
                     continue
-                agrees = kind == usual or (at == self.key and kind != TEXT)
+                agrees = kind == usual
+                if at == self.key:
+                    agrees = kind == DATE or (kind == NUMBER and len(row[at].strip()) >= 4)
                 values += agrees
                 clashes += not agrees
                 key = key if at != self.key else "agrees" if agrees else "clashes"

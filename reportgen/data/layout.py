@@ -74,7 +74,8 @@ def _first_table(rows: Sequence[Row], top: int) -> list[int]:
     for run in runs[: runs.index(largest)]:
         alike, count = Counter(kinds_of(rows[index]) for index in run).most_common(1)[0]
         is_list_of_facts = alike.strip() in (TEXT + NUMBER, TEXT + DATE) and count < 5
-        if len(run) >= 3 and not is_list_of_facts and not _is_metadata(rows, run, largest):
+        is_even = count >= 3 or (len(run) >= 3 and len({len(rows[index]) for index in run}) == 1)
+        if is_even and not is_list_of_facts and not _is_metadata(rows, run, largest):
             return run
     return largest
 

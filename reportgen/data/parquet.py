@@ -36,7 +36,7 @@ class ParquetSource(Source):
     def _type(self, position: int, rules: Rules) -> Typed:
         field = self._schema.field(position)
         try:
-            table = self._file.read([field.name])
+            table = self._file.read([field.name], use_threads=False)
         except (pa.ArrowException, OSError) as error:
             self._contents.refuse_if_changed()
             raise self._contents.damaged("Parquet", error) from None

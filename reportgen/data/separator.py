@@ -12,8 +12,9 @@ _CANDIDATES = ("\t", ";", "|", ",", SPACES, WIDE_SPACES)
 _QUOTED = rb'"(?:[^"\\]|\\.)*"(?!\S)|'
 _ALIGNED_CELL = {
     SPACES: re.compile(_QUOTED + rb"\S+"),
-    WIDE_SPACES: re.compile(_QUOTED + rb"\S+(?: \S+)*"),
+    WIDE_SPACES: re.compile(_QUOTED + rb"\S+(?:(?!(?<=[0-9]) [-.0-9]) \S+)*"),
 }
+"""Where two spaces part the cells, one may stand inside a label but not between numbers."""
 _LINES_JUDGED = 40
 _CELLS_JUDGED = 12
 

@@ -19,7 +19,6 @@ from reportgen.data.grid import Grid, LazyRows
 from reportgen.data.kinds import NUMBER
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Places, Source
-from reportgen.data.spelling import usual_decimal
 from reportgen.data.stored import cell_text, type_values
 from reportgen.data.table import Table, find_table
 from reportgen.errors import InputError, did_you_mean
@@ -56,7 +55,7 @@ class SheetSource(Source):
         self._first = table.titles.first
         self.places = Places("row", table.grid.numbers[table.rows])
         sampled = (cell for index in table.sample for cell in values[index])
-        self.usual_decimal = usual_decimal(cell for cell in sampled if isinstance(cell, str))
+        self.usual_decimal = table.usual_decimal(cell for cell in sampled if isinstance(cell, str))
         reading = table.reading(contents.name, "spreadsheet", contents.fingerprint)
         super().__init__(spec, table.titles.texts, replace(reading, sheet=name))
 

@@ -2,9 +2,13 @@
 
 import io
 import re
+import struct
+import warnings
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyreadstat
 
 from reportgen.data.cells import type_numbers
@@ -42,7 +46,7 @@ class StatisticalSource(Source):
             raise contents.damaged("SAS", "its last record is cut short")
         _, meta = self._read(metadataonly=True)
         self._meta, self._titles = meta, list(meta.column_names)
-        self._values: dict[str, list] = {}
+        self._values: dict[Hashable, pd.Series] = {}
         rows = meta.number_rows
         if not rows and self._titles:
             # Some files do not say how many rows they have.
@@ -54,23 +58,46 @@ class StatisticalSource(Source):
         self.labels = {name: label.strip() for name, label in labels if label and label.strip()}
 
     def _fetch(self, positions: list[int]) -> None:
-        values, _ = self._read(usecols=[self._titles[position] for position in positions])
-        self._values |= values
+        titles = [self._titles[position] for position in positions]
+        # pandas takes Stata's numbers a block at a time, ten times as fast as ReadStat.
+        numeric = [
+            title for title in titles if self._format == "stata" and not self._is_text(title)
+        ]
+        if numeric:
+            self._values.update(self._read_stata_numbers(numeric).items())
+        if rest := sorted(set(titles).difference(numeric)):
+            self._values.update(self._read(usecols=rest)[0].items())
+        self._contents.refuse_if_changed()
+
+    def _is_text(self, title: str) -> bool:
+        return self._meta.readstat_variable_types[title] == "string"
 
     def _type(self, position: int, rules: Rules) -> Typed:
         title = self._titles[position]
         values, labels = self._values[title], self._meta.variable_value_labels.get(title, {})
         if len(values) != self.rows:
             raise self._contents.damaged(_PRODUCTS[self._format], "rows are missing")
-        if self._meta.readstat_variable_types[title] == "string":
-            return type_values([labels.get(value) or value for value in values], rules)
-        numbers = np.array(values, float)
+        if self._is_text(title):
+            return type_values([labels.get(text) or text for text in values.fillna("")], rules)
+        numbers = values.to_numpy(float)
         display = self._meta.original_variable_types[title] or ""
         for pattern, unit in _DATE_UNITS[self._format].items():
             if re.fullmatch(pattern, display):
                 return Typed(Column("date", _dates(numbers, unit, _EPOCHS[self._format])))
-        coded = {float(code): text for code, text in labels.items() if not isinstance(code, str)}
+        coded = {
+            float(code): text or "" for code, text in labels.items() if not isinstance(code, str)
+        }
         return type_numbers(numbers, rules, coded)
+
+    def _read_stata_numbers(self, titles: list[str]) -> pd.DataFrame:
+        stream = io.BytesIO(self._contents.read(0, self._contents.size))
+        try:
+            with warnings.catch_warnings(action="ignore", category=UnicodeWarning):
+                return pd.read_stata(
+                    stream, columns=titles, convert_dates=False, convert_categoricals=False
+                )
+        except (ValueError, KeyError, struct.error, StopIteration) as error:
+            raise self._contents.damaged("Stata", error) from None
 
     def _read(self, **options: Any) -> tuple[Any, Any]:
         contents = self._contents
@@ -82,12 +109,12 @@ class StatisticalSource(Source):
             if data.startswith(b"HEADER")
             else pyreadstat.read_sas7bdat,
         }[self._format]
-        if self._encoding and read is not pyreadstat.read_por:
+        if self._encoding and read is pyreadstat.read_por:
+            raise InputError("[data] encoding: this does not apply to a .por file. Remove it.")
+        if self._encoding:
             options["encoding"] = self._encoding
         try:
-            return read(
-                io.BytesIO(data), output_format="dict", disable_datetime_conversion=True, **options
-            )
+            return read(io.BytesIO(data), disable_datetime_conversion=True, **options)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
             if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
                 raise InputError(

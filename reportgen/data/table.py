@@ -1,5 +1,7 @@
 """Finding the table in a text file or a sheet: its titles and its rows of data."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +10,14 @@ from reportgen.data.ends import find_end
 from reportgen.data.grid import Grid
 from reportgen.data.kinds import Row, extent, first_filled
 from reportgen.data.layout import Layout, find_layout
+from reportgen.data.spelling import usual_decimal
 from reportgen.data.titles import Titles, find_titles
 from reportgen.errors import InputError
 from reportgen.reading import Reading
 from reportgen.spec.source import DataSpec
 
 _SAMPLE_CELLS = 20_000
+_JAPANESE = re.compile("[ぁ-ヿ一-鿿]")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,11 @@ class Table:
     """Indices of the rows of data."""
     sample: dict[int, Row]
     """Some of them, from top to bottom."""
+
+    def usual_decimal(self, cells: Iterable[str]) -> str | None:
+        """What these sampled cells show; Japanese is never written with a decimal comma."""
+        is_japanese = _JAPANESE.search("".join(self.titles.texts))
+        return usual_decimal(cells) or ("." if is_japanese else None)
 
     def reading(self, source: str, format: str, fingerprint: str) -> Reading:
         numbers = self.grid.numbers
@@ -51,7 +60,7 @@ def find_table(grid: Grid, spec: DataSpec) -> Table:
     sample = {index: grid.rows[index] for index in spread.tolist()}
     header = [grid.rows[index] for index in layout.header]
     place = grid.place(layout.header[0] if layout.header else layout.start)
-    titles = find_titles(header, list(sample.values()), layout, place)
+    titles = find_titles(header, list(sample.values()), layout, place, bool(spec.columns))
     return _without_comments(Table(grid, layout, titles, rows, sample))
 
 

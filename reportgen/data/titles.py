@@ -9,6 +9,8 @@ from reportgen.data.kinds import Row, extent, reads_as_note
 from reportgen.data.layout import Layout
 from reportgen.errors import InputError
 
+_LEAD_IN = re.compile(r"[#%]+|\w+:")
+"""What may stand before the first name without being a column."""
 _TIME_WORD = re.compile(
     r"(observation.?)?date|datum|time(.?period)?|period|year|jahr|quarter|month|日付|年月日?|年度?|時点",
     re.IGNORECASE,
@@ -26,15 +28,23 @@ class Titles:
         return self.first + len(self.texts)
 
 
-def find_titles(header: Sequence[Row], body: Sequence[Row], layout: Layout, place: str) -> Titles:
-    """`body` is a sample of the rows of data, and `place` is where the header is."""
+def find_titles(
+    header: Sequence[Row], body: Sequence[Row], layout: Layout, place: str, renamed: bool
+) -> Titles:
+    """`body` is a sample of the rows of data, `place` is where the header is, and `renamed`
+    says that the spec gives the names."""
     rows = [[cell.strip() for cell in row] for row in header]
     usual = [row for row in body if len(row) == layout.width]
     reach = max(map(extent, usual), default=0)
     main = _row_of_names(rows, layout)
-    if rows and len(rows[main]) == layout.width - 1 and _always_filled(usual, layout.width - 1):
-        _refuse_unless_row_names(rows[main], usual, layout, place)
+    if rows and extent(rows[main]) == layout.width + 1 and _LEAD_IN.fullmatch(rows[main][0]):
+        del rows[main][0]
+    elif rows and len(rows[main]) == layout.width - 1 and _always_filled(usual, layout.width - 1):
+        if not renamed:
+            _refuse_unless_row_names(rows[main], usual, layout, place)
         rows[main].insert(0, "")
+    elif rows and not renamed and _always_filled(usual, len(rows[main]) + 1):
+        raise _too_few_names(rows[main], layout, place)
     stop = max(reach, extent(rows[main]) if rows else 0)
     rows = [(row + [""] * stop)[:stop] for row in rows]
     texts = _combined(rows, main) if rows else [""] * stop
@@ -52,7 +62,7 @@ def find_titles(header: Sequence[Row], body: Sequence[Row], layout: Layout, plac
 
 
 def _always_filled(rows: Sequence[Row], position: int) -> bool:
-    return 2 * sum(bool(row[position].strip()) for row in rows) > len(rows)
+    return 2 * sum(bool("".join(row[position : position + 1]).strip()) for row in rows) > len(rows)
 
 
 def _row_of_names(rows: list[list[str]], layout: Layout) -> int:
@@ -74,10 +84,15 @@ def _refuse_unless_row_names(names: Row, body: Sequence[Row], layout: Layout, pl
     keys = [row[0] for row in body]
     dated = layout.profile.key == 0 and _TIME_WORD.fullmatch(names[0])
     if dated or len(set(keys)) < len(keys):
-        raise InputError(
-            f"{place}: the header has {len(names)} names, but the rows below have {layout.width} "
-            "cells. Add the missing name, or quote the values that hold the separator."
-        )
+        raise _too_few_names(names, layout, place)
+
+
+def _too_few_names(names: Row, layout: Layout, place: str) -> InputError:
+    return InputError(
+        f"{place}: the header has {len(names)} names, but the rows below have {layout.width} "
+        "cells. Give every name under 'columns' in [data], or quote the values that hold the "
+        "separator."
+    )
 
 
 def _combined(rows: list[list[str]], main: int) -> list[str]:

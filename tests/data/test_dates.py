@@ -103,3 +103,11 @@ def test_excels_numbers_for_months(read):
     """In Excel, =DATE(2020, 1, 1) is 43831."""
     assert read(["43831", "43862", "43891"], time="x") == ["2020-01-01", "2020-02-01", "2020-03-01"]
     assert read(["43831", "43832", "43833"], time="x") == [43831, 43832, 43833]
+
+
+@pytest.mark.parametrize("spelling", ["{}/1/{}", "01/{:02}/{}"])
+def test_years_of_first_days_settle_the_order(read, spelling):
+    texts = [spelling.format(month, year) for year in (1959, 1960, 1961) for month in (1, 4, 7, 10)]
+    assert read(texts)[:2] == ["1959-01-01", "1959-04-01"]
+    with pytest.raises(InputError, match="date_format"):
+        read(texts[:4])

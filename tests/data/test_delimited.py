@@ -217,3 +217,21 @@ def test_text_is_read_without_pandas(tmp_path):
 def test_numbers_inside_labels_do_not_choose_the_separator(tmp_path):
     assert opened(tmp_path, "x\tgroup\n1.5\tSet 1\n2.5\tSet 2\n").names == ("x", "group")
     assert opened(tmp_path, "a;b\n2,4-D;yes\n2,4-D;no\nnone;no\n").names == ("a", "b")
+
+
+def test_aligned_numbers_one_space_apart_are_never_joined(tmp_path):
+    text = "            mpg cyl  disp\nMazda RX   21.0   6 160.0\nFiat       22.8   4 108.0\n"
+    text += "A B Hornet  21.4   6 258.0\n"
+    dataset = opened(tmp_path, text, columns=["car", "mpg", "cyl", "disp"])
+    assert cells(dataset, "disp") == [160, 108, 258]
+
+
+def test_names_never_slip_against_their_columns(tmp_path):
+    rows = "1990 1.5 7\n1991 2.5 8\n1992 3.5 9\n"
+    assert opened(tmp_path, "# year x y\n" + rows).names == ("year", "x", "y")
+    with pytest.raises(InputError, match="header_row = 0"):
+        opened(tmp_path, "year real GDP y\n" + rows)
+    dataset = opened(tmp_path, "year real GDP y\n" + rows, header_row=0, columns=list("abc"))
+    assert cells(dataset, "c") == [7, 8, 9]
+    with pytest.raises(InputError, match="the header has 3 names, but the rows below have 5"):
+        opened(tmp_path, "id,x,y\na,1,5,2,5\nb,3,5,4,5\n")

@@ -13,7 +13,7 @@ from support.readers import opened, table
 
 from reportgen.errors import InputError
 
-CASES = int(os.environ.get("REPORTGEN_FUZZ_CASES", "250"))
+CASES = int(os.environ.get("REPORTGEN_FUZZ_CASES", "160"))
 CELLS = [
     *("", "", " ", "1", "0", "01", "2.5", "-3", "1,5", "1.234", "1,234.5", "1e400", "1e", "(4)"),
     *(

@@ -220,3 +220,12 @@ def test_rows_with_a_word_for_their_date_are_not_metadata(read, value):
     named = [f"{letter * 4},{value},7" for letter in "abcdef"]
     dated = [f"{year}-01,{value},8" for year in range(1990, 2020)]
     assert read("\n".join(["date,x,y", *named, *dated, ""])).rows == 36
+
+
+def test_numbered_footnotes_under_a_table_of_dates(read):
+    rows = "".join(f"2020-0{month},1.5,{month}\n" for month in range(1, 7))
+    assert read(f"date,x,y\n{rows}\nFootnotes:\n1,Provisional\n2,Revised\n").rows == 6
+
+
+def test_a_japanese_header_settles_the_thousands(read):
+    assert cells(read('地域,人口\n東,"1,234"\n西,"5,678"\n'), "人口") == [1234, 5678]
