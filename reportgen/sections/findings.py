@@ -10,7 +10,7 @@ from reportgen.sections.context import Context
 from reportgen.sections.findings_text import finding_text
 from reportgen.summary import Finding
 
-PAGE_LINES = 32
+PAGE_LINES = {"en": 32, "ja": 27}
 LINE_WIDTH = 90
 """What the list may take of page one, in lines of half-width characters."""
 
@@ -87,14 +87,18 @@ def _split(context: Context) -> tuple[Sequence[Finding], Sequence[Finding]]:
     findings = context.analysis.findings
     if "appendix" not in context.spec.report.sections:
         return findings, ()
-    lines = 0.0
+    commentary = context.spec.report.commentary.get("findings", "")
+    lines = sum(map(_lines, filter(None, commentary.split("\n\n"))))
     for index, finding in enumerate(findings):
-        text = "".join(span.text for span in _item(finding, context).text)
-        width = sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
-        lines += width // LINE_WIDTH + 1.4  # The last line, and the space below an item.
-        if index and lines > PAGE_LINES:
+        lines += _lines("".join(span.text for span in _item(finding, context).text))
+        if index and lines > PAGE_LINES[context.say.code]:
             return findings[:index], findings[index:]
     return findings, ()
+
+
+def _lines(text: str) -> float:
+    width = sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+    return width // LINE_WIDTH + 1.4  # The last line, and the space below it.
 
 
 def _title(finding: Finding, context: Context) -> str:
