@@ -15,10 +15,14 @@ class RowChanges:
     matched_on: tuple[str, ...] = ()
     """The columns that identify a row. With none, rows were matched on their contents."""
     reordered: bool = False
+    columns_added: tuple[str, ...] = ()
+    columns_removed: tuple[str, ...] = ()
+    """Among those in use. With '.' in a formula, a new column changes the model."""
 
     @property
     def same_data(self) -> bool:
-        return self.rows_added == self.rows_removed == self.cells_revised == 0
+        same_rows = self.rows_added == self.rows_removed == self.cells_revised == 0
+        return same_rows and not (self.columns_added or self.columns_removed)
 
 
 SAME_ROWS = RowChanges(rows_added=0, rows_removed=0, cells_revised=0)

@@ -35,6 +35,8 @@ def compare_rows(old: Snapshot, new: Snapshot) -> tuple[RowChanges, np.ndarray]:
         revised_columns=dict(sorted(revised.items(), key=lambda item: -item[1])),
         matched_on=matched_on,
         reordered=bool((np.diff(sources) < 0).any()),
+        columns_added=tuple(name for name in new.digests if name not in old.digests),
+        columns_removed=tuple(name for name in old.digests if name not in new.digests),
     )
     return changes, np.flatnonzero(origin < 0)
 

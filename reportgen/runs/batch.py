@@ -102,4 +102,9 @@ def _workers(groups: int) -> Iterator[tuple[int, type[Exception]]]:
             "Start the cluster, or unset the variable to work on this machine."
         ) from None
     with client, parallel_config("dask"):
-        yield -1, KilledWorker
+        try:
+            yield -1, KilledWorker
+        except TimeoutError:
+            raise ReportgenError(
+                f"{DASK_VARIABLE}: the cluster has no workers. Add some."
+            ) from None

@@ -1,10 +1,13 @@
 """From an order for a report to its files."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.data.dataset import Dataset
+from reportgen.errors import InputError
 from reportgen.files import write_files
 from reportgen.pipeline import build_report
 from reportgen.report import Report
@@ -83,11 +86,23 @@ class Edition:
 
     def publish(self, job: Job) -> Outcome:
         files = {job.out / name: content for name, content in self.files.items()}
+        _refuse_overwriting_inputs(job.spec, files)
         write_files(files)
         alerts = [f"Alert: {alert}" for alert in self.alerts]
         failures = [f"No report for '{group}': {why}" for group, why in self.failures.items()]
         status = FAILED if failures else ALERT if alerts else 0
         return Outcome(self.reports.get(""), tuple(files), status, (*alerts, *failures))
+
+
+def _refuse_overwriting_inputs(spec: Spec, outputs: Iterable[Path]) -> None:
+    inputs = [
+        path for path in (spec.data.path, spec.path, spec.report.logo) if path and path.exists()
+    ]
+    for path in outputs:
+        if os.path.isfile(path) and any(map(path.samefile, inputs)):  # noqa: PTH113 - never raises.
+            raise InputError(
+                f"{path}: the report would overwrite its own input. Choose another --out."
+            )
 
 
 def make_report(order: Order) -> Edition:

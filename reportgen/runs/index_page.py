@@ -184,5 +184,5 @@ def _panel(comparison: _Comparison, term: Term, names: tuple[str, ...]) -> Panel
         tuple(c.ci_high for c in found),
         model_style(comparison.context, comparison.model.name),
     )
-    title = comparison.context.label(term.name)
+    title = comparison.context.say("runs.index.axis", term=comparison.context.label(term.name))
     return Panel(Axis(title), Axis(categories=names), (ZERO_UPRIGHT, intervals))

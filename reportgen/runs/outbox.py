@@ -70,7 +70,8 @@ class Outbox:
                 )
                 for target, error in failed.items()
             ]
-            with suppress(ReportgenError):  # A full disk must not hold back the other notices.
+            # A full disk must not hold back the other notices.
+            with suppress(ReportgenError, OSError):
                 self.put(notice.model_copy(update={"pending": () if expired else left}))
         return problems
 

@@ -81,6 +81,8 @@ def _data_sentence(changes: Changes, context: Context) -> str:
     }
     columns = context.labels(changes.revised_columns)
     events = [say(f"changes.data.{key}", n=n, columns=columns) for key, n in counts.items() if n]
+    for key, names in (("used", changes.columns_added), ("unused", changes.columns_removed)):
+        events += [say(f"changes.data.{key}", columns=context.labels(names))] if names else []
     return say("changes.data.changed", run=run, events=events, now=changes.rows_now)
 
 

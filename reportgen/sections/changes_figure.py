@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Sequence
 
 from reportgen.changes import Changes, Estimate, ModelPoint
-from reportgen.chart import TEXT_WIDTH, Axis, Band, Chart, Line, Panel, Style
+from reportgen.chart import TEXT_WIDTH, Axis, Band, Chart, Line, Panel, Style, Values
 from reportgen.document import Figure
 from reportgen.language import Language
 from reportgen.results import Fit
@@ -12,6 +12,7 @@ from reportgen.sections.context import Context
 from reportgen.sections.figures.style import model_style
 
 _PANEL_HEIGHT = 2.0
+_FIT_MARGIN = 0.04
 
 
 def run_date(iso: str, say: Language) -> str:
@@ -42,7 +43,7 @@ def trend_figure(changes: Changes, context: Context) -> Figure | None:
     ]
     if any(fits := tuple(point.fit if point else None for point in track)):
         measure = say(f"common.statistic.{'adj_r2' if fit.pseudo_r2 is None else 'pseudo_r2'}")
-        panels.append(Panel(axis, Axis(), (Line(runs, fits, style),), measure))
+        panels.append(Panel(axis, _fit_axis(fits), (Line(runs, fits, style),), measure))
     if not panels:
         return None
     columns = min(len(panels), 3) if len(panels) != 4 else 2
@@ -61,6 +62,12 @@ def trend_figure(changes: Changes, context: Context) -> Figure | None:
         chart=Chart(TEXT_WIDTH, height, tuple(panels), columns, shared="x"),
         notes=(say.sentences(*notes, say("changes.trend.note")),),
     )
+
+
+def _fit_axis(fits: Values) -> Axis:
+    """With a margin, so that a change in the third decimal does not look like a collapse."""
+    known = [fit for fit in fits if fit is not None]
+    return Axis(limits=(min(known) - _FIT_MARGIN, min(max(known) + _FIT_MARGIN, 1.005)))
 
 
 def _track(changes: Changes, fit: Fit) -> list[ModelPoint | None]:

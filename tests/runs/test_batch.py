@@ -44,7 +44,7 @@ def one_process(monkeypatch):
 
 
 def test_each_group_gets_a_report_and_a_bad_one_stops_nothing(tmp_path, one_process):
-    names = ["North", "north", "../<b>東京"]
+    names = ["North", "A/B", "a b", "../<b>東京"]
     extra = sample(3).assign(area=["Tiny", None, "Left out"])
     frame = pd.concat([areas(*names), extra])
     project = Project.make(

@@ -184,6 +184,25 @@ def test_a_file_that_grows_while_it_is_read_is_refused(tmp_path, monkeypatch):
         project.run()
 
 
+def test_a_new_column_under_a_dot_is_a_change(tmp_path):
+    project = Project.make(tmp_path)
+    project.write_spec(WEEKLY, models=MODELS.replace("x + z", "."))
+    project.run(scheduled=True)
+    project.write_data(sample().assign(w=sample().t % 7))
+    assert project.run(scheduled=True).paths
+    assert project.result()["changes"]["columns_added"] == ["w"]
+
+
+def test_a_report_never_overwrites_its_data(tmp_path):
+    project, data = Project.make(tmp_path, ""), tmp_path / "study.xlsx"
+    sample().to_excel(data, index=False)
+    project.path.write_text(project.path.read_text().replace("study.csv", data.name))
+    content = data.read_bytes()
+    with pytest.raises(InputError, match="overwrite its own input"):
+        run_job(load_spec(project.path), out=tmp_path, stem="study", formats=["xlsx"])
+    assert data.read_bytes() == content
+
+
 def test_retention_removes_only_what_it_wrote(tmp_path):
     project = Project.make(tmp_path, "[history]\nkeep = 2")
     project.run()
