@@ -65,8 +65,9 @@ def grid_of(table: Table) -> Grid:
     words = kinds.replace("d", "c")
     body = []
     in_foot = False
+    journal_style = not table.sortable and not all(map(_whole, rows[len(table.header) :]))
     for group in table.body:
-        in_foot |= group.rule_above and not group.title and not table.sortable
+        in_foot |= group.rule_above and not group.title and journal_style
         # Counts beneath a regression table are centred, as journals set them.
         lines = [
             _place(row, words if in_foot and _whole(row) else kinds)

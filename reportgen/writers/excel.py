@@ -29,11 +29,13 @@ MOST_COLUMNS, MOST_CHARACTERS = 16_384, 32_767
 _NUMBER = re.compile(r"([(\[]?)([−+-]?)(\d[\d,]*)(?:\.(\d+))?(e[−+-]?\d+)?(%?)([)\]]?)")
 _BOUND = re.compile(r"[<>]−?\d+(\.\d+)?")
 _TEXT_COLUMN = 110
+# Excel holds about 200 number formats, and padding multiplies them.
+_MOST_ALIGNED_PATTERNS = 140
 
 
 def write(document: Document, stem: str) -> dict[str, bytes]:
     stream = io.BytesIO()
-    with xlsxwriter.Workbook(stream, {"in_memory": True}) as workbook:
+    with xlsxwriter.Workbook(stream, {"in_memory": True, "nan_inf_to_errors": True}) as workbook:
         workbook.set_properties(
             {
                 "title": one_line(document.title),
@@ -50,6 +52,7 @@ class _Book:
         self.workbook, self.document = workbook, document
         self.say = Language(document.language)
         self.formats: dict[frozenset[tuple[str, object]], Any] = {}
+        self.patterns: set[str] = set()
         self.front = self._sheet(self.say("writers.overview"))
         self.row = 0
 
@@ -167,11 +170,13 @@ class _Book:
         if cell.span > 1:
             last = placed.start + cell.span - 1
             sheet.merge_range(row, placed.start, row, last, "", self._format(look))
-        if cell.value is None or not math.isfinite(cell.value):
+        if cell.value is None or not (_NUMBER.fullmatch(cell.text) or _BOUND.fullmatch(cell.text)):
             self._text(sheet, row, placed.start, placed.text, text_wrap=True, **look)
             return
-        padding = column.padding(placed.text) if placed.kind == "d" else ("", "")
-        look["num_format"] = number_format(cell, *padding)
+        aligned = placed.kind == "d" and len(self.patterns) < _MOST_ALIGNED_PATTERNS
+        lead, trail = column.padding(placed.text) if aligned else ("", "")
+        look["num_format"] = _pattern(cell, cell.value, lead, trail)
+        self.patterns.add(look["num_format"])
         sheet.write_number(row, placed.start, cell.value, self._format(look))
 
     def _text(self, sheet: Any, row: int, column: int, text: str, **look: Any) -> None:
@@ -195,22 +200,20 @@ class _Book:
         return self.formats[key]
 
 
-def number_format(cell: Cell, lead: str = "", trail: str = "") -> str:
+def _pattern(cell: Cell, value: float, lead: str, trail: str) -> str:
     """The format under which Excel shows the cell's value as its text, stars and all."""
     # An underscore leaves a space as wide as the next character.
     before, after = ("".join(f"_{character}" for character in pad) for pad in (lead, trail))
     match = _NUMBER.fullmatch(cell.text)
-    if not match or cell.value is None:
-        if _BOUND.fullmatch(cell.text):
-            condition = cell.text.replace("−", "-")
-            return f"[{condition}]{before}{_literal(cell.text + cell.mark)}{after};General"
-        return "General"
+    if not match:
+        bound = cell.text.replace("−", "-")
+        return f"[{bound}]{before}{_literal(cell.text + cell.mark)}{after};General"
     opening, sign, whole, decimals, exponent, percent, closing = match.groups("")
     digits = ("#,##0" if "," in whole else "0") + (f".{'0' * len(decimals)}" if decimals else "")
     digits += "E+00" if exponent else ""
     if percent:
         # The value may be a share or already a percentage.
-        figure, size = float(f"{whole.replace(',', '')}.{decimals}0"), abs(cell.value)
+        figure, size = float(f"{whole.replace(',', '')}.{decimals}0"), abs(value)
         digits += "%" if abs(100 * size - figure) <= abs(size - figure) else _literal("%")
     tail = digits + _literal(closing + cell.mark) + after
     positive = before + _literal(opening + "+" * (sign == "+")) + tail

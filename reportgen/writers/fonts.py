@@ -27,22 +27,22 @@ PRINT_FACES = {
     ("Report Serif", "bold", "normal"): _MATPLOTLIB / "STIXGeneralBol.ttf",
     ("Report Serif", "normal", "italic"): _MATPLOTLIB / "STIXGeneralItalic.ttf",
     ("Report Serif", "bold", "italic"): _MATPLOTLIB / "STIXGeneralBolIta.ttf",
-    ("Report Maths", "normal", "normal"): _MATPLOTLIB / "STIXGeneral.ttf",
     ("Report Mono", "normal", "normal"): _MATPLOTLIB / "DejaVuSansMono.ttf",
+    # The text in figures asks for it by this name.
     ("Report Symbols", "normal", "normal"): _MATPLOTLIB / "DejaVuSans.ttf",
 }
-RANGES = {
-    # What all four faces hold. If one stood in for another, WeasyPrint would take the two for
-    # one font, and print all bold text in the regular face.
-    "Report Serif": "U+20-7E,U+A0-180,U+384-38A,U+38C,U+38E-3A1,U+3A3-3CE,U+401-40C,U+40E-44F,"
-    "U+451-45C,U+2010-2014,U+2018-2022,U+2026,U+2030,U+20AC,U+2113,U+2122,U+2212",
-    # The rest of STIX's mathematics, without the one kana that it has.
-    "Report Maths": "U+2032-2037,U+2190-21EA,U+2200-22FF",
-}
+# Characters that both weights hold. If the regular face stood in for the bold, WeasyPrint would
+# take the two for one font, and print all bold text in the regular face.
+_LETTERS = (
+    "U+20-7E,U+A0-180,U+384-38A,U+38C,U+38E-3A1,U+3A3-3CE,U+401-40C,U+40E-44F,U+451-45C,"
+    "U+2010-2014,U+2018-2022,U+2026,U+2030,U+20AC,U+2113,U+2122,U+2212"
+)
+_MATHS = "U+2032,U+2190-2194,U+2211,U+221A,U+221E,U+2248,U+2260,U+2264-2265"
+RANGES = {("Report Serif", "normal"): f"{_LETTERS},{_MATHS}", ("Report Serif", "italic"): _LETTERS}
 
 
 def font_face(family: str, url: str, weight: str = "normal", style: str = "normal") -> str:
-    only = f";unicode-range:{RANGES[family]}" if family in RANGES else ""
+    only = f";unicode-range:{RANGES[family, style]}" if (family, style) in RANGES else ""
     return (
         f'@font-face{{font-family:"{family}";font-weight:{weight};font-style:{style};'
         f'src:url("{url}"){only}}}'

@@ -31,7 +31,7 @@ class HtmlTable:
 
 def for_screen(table: Table) -> list[HtmlTable]:
     grid = grid_of(table)
-    rows = _rows(table, grid, lambda placed: _screen_number(grid, placed))
+    rows = _rows(table, grid, lambda placed: _screen_number(grid, placed), lambda _: False)
     # A table of few columns stays narrow, so that the eye can cross it.
     most = sum(20 if column.kind == "l" else 8 for column in grid.columns)
     return [
@@ -58,7 +58,7 @@ def _print_panel(panel: Panel) -> HtmlTable:
     columns = Markup("".join(f'<col style="width:{width:.2f}pt">' for width in panel.widths))
     return HtmlTable(
         panel.table,
-        columns + _rows(panel.table, panel.grid, number),
+        columns + _rows(panel.table, panel.grid, number, panel.holds_on),
         continued=panel.continued,
         length="short" if panel.short else "",
         style=f"width:{sum(panel.widths):.2f}pt;font-size:{panel.size}pt",
@@ -85,13 +85,16 @@ def _quoted(text: str) -> str:
     return escape(text, quote=False).replace("'", "&#39;")
 
 
-def _rows(table: Table, grid: Grid, attributes: Callable[[Placed], str]) -> Markup:
+def _rows(
+    table: Table, grid: Grid, attributes: Callable[[Placed], str], holds_on: Callable[[int], bool]
+) -> Markup:
     lines = []
     if grid.header:
         head = "".join(f"<tr>{''.join(map(_heading, row))}</tr>" for row in grid.header)
         lines.append(f"<thead>{head}</thead>")
-    for group, rows in zip(table.body, grid.body, strict=True):
-        lines.append('<tbody class="rule">' if group.rule_above else "<tbody>")
+    for index, (group, rows) in enumerate(zip(table.body, grid.body, strict=True)):
+        classes = " ".join(["rule"] * group.rule_above + ["held"] * holds_on(index))
+        lines.append(f'<tbody class="{classes}">' if classes else "<tbody>")
         if group.title:
             lines.append(
                 f'<tr class="title"><th colspan="{len(grid.columns)}" scope="rowgroup">'

@@ -88,7 +88,7 @@ def _body(panel: Panel) -> list[str]:
         for row in rows:
             end = r"\\*"
             if row is rows[-1]:
-                end = r"\\*" if index in (0, last - 1) else r"\\"
+                end = r"\\*" if panel.holds_on(index) else r"\\"
                 end += "[2pt]" if len(rows) > 1 and index < last else ""
             lines.append(" & ".join(_cell(panel, placed) for placed in row) + f" {end}")
     return lines

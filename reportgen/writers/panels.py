@@ -6,6 +6,7 @@ PDF, LaTeX and Word all follow this plan. Lengths are in points unless a name sa
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 
 from reportgen.document import Row, RowGroup, Table
@@ -20,11 +21,15 @@ SIZES = (9.5, 9.0, 8.5)
 GAP_EMS = 0.3
 """On either side of a cell's text."""
 
-_LINE_EMS = 1.4
+_LINE_EMS = 1.45
+_MODEST_GAP = 0.45 * TEXT_HEIGHT
 _AIR_EMS = 0.7
 # Text longer than this wraps sooner than force another panel.
 _NAMES_EMS, _TEXT_EMS, _HEADING_EMS = 13.0, 9.0, 6.5
 _WORD = re.compile(rf"（?[!-\u2e7f]+[）・、]?|{JAPANESE_CHARACTER.pattern}{{1,4}}")
+
+# (How many panels, how uneven), and the columns of each.
+_Plan = tuple[tuple[int, float], list[range]]
 
 
 @dataclass(frozen=True)
@@ -48,12 +53,35 @@ class Panel:
     @property
     def short(self) -> bool:
         """Whether moving it whole to the next page leaves no more than a modest gap."""
-        rows = [*self.grid.header, *(row for group in self.grid.body for row in group)]
-        lines = sum(max(map(self.lines, row)) for row in rows) + sum(
-            bool(group.title) for group in self.table.body
-        )
+        return self._depths[-1] < _MODEST_GAP
+
+    def holds_on(self, index: int) -> bool:
+        """Whether a page may not break after this group of rows.
+
+        Neither end of a table stands alone. One that could fit a page starts on the next page
+        unless a good part of it fits on this one.
+        """
+        last, whole, here = len(self.grid.body) - 1, self._depths[-1], self._depths[index + 1]
+        if self.short or index >= last - 2:
+            return index < last and (self.short or whole - here < _MODEST_GAP)
+        # The break before the last three groups stays open, or the two ends might meet.
+        return index < last - 3 and here < (0.3 if whole < TEXT_HEIGHT else 0.17) * TEXT_HEIGHT
+
+    @cached_property
+    def _depths(self) -> list[float]:
+        """From the caption to the end of the header, of each group of rows, and of the notes."""
+
+        def lines(rows: tuple[tuple[Placed, ...], ...]) -> float:
+            return sum(max(self.lines(p) / max(p.rows, 1) for p in row) for row in rows)
+
+        groups = zip(self.table.body, self.grid.body, strict=True)
         notes = text_width(" ".join(self.table.notes)) * self.size / sum(self.widths)
-        return (lines + 0.8 * notes + 3) * _LINE_EMS * self.size < 0.42 * TEXT_HEIGHT
+        parts = [
+            3 + lines(self.grid.header),
+            *(bool(group.title) + lines(rows) for group, rows in groups),
+            0.8 * notes,
+        ]
+        return [depth * _LINE_EMS * self.size for depth in accumulate(parts)]
 
     def lines(self, placed: Placed) -> int:
         room = self.width_of(placed) / self.size - 2 * GAP_EMS
@@ -66,7 +94,7 @@ def split(table: Table) -> list[Panel]:
     least, _ = _width_range(grid)
     plans = {size: _breaks(least, TEXT_WIDTH / size, grid) for size in SIZES}
     size = min(SIZES, key=lambda size: len(plans[size]))
-    panels = []
+    panels: list[Panel] = []
     for columns in plans[size]:
         part = table if len(plans[size]) == 1 else _select(table, grid, columns)
         if columns != plans[size][-1]:
@@ -114,9 +142,9 @@ def _breaks(least: list[float], room: float, grid: Grid) -> list[range]:
         for placed in row
         for index in range(placed.start + 1, placed.start + placed.cell.span)
     }
-    best: dict[int, tuple[tuple[int, float], list[range]]] = {1: ((0, 0.0), [])}
+    best: dict[int, _Plan] = {1: ((0, 0.0), [])}
     for stop in range(2, len(least) + 1):
-        options = []
+        options: list[_Plan] = []
         for start in range(stop - 1, 0, -1):
             used = (least[0] + edges[stop] - edges[start]) / room
             if used > 1 and options:

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from types import ModuleType
 
-from reportgen.errors import ReportgenError
+from reportgen.errors import PdfUnavailableError
 
 # By package manager, in the order they are looked for.
 _COMMANDS = {
@@ -33,7 +33,7 @@ def load_weasyprint() -> ModuleType:
         with redirect_stdout(io.StringIO()):
             return import_module("weasyprint")
     except OSError as error:
-        raise ReportgenError(
+        raise PdfUnavailableError(
             f"PDF output needs the Pango library, which did not load. To get it, {advice()}\n"
             "The other formats work without it: pass --format html,json."
         ) from error

@@ -16,7 +16,7 @@ def table_xml(panel: Panel) -> str:
     gap = _twips(GAP_EMS * panel.size)
     columns = "".join(f'<w:gridCol w:w="{_twips(width)}"/>' for width in panel.widths)
     rows = [_heading_row(panel, row, row is grid.header[-1]) for row in grid.header]
-    short, last = panel.short, len(grid.body) - 1
+    last = len(grid.body) - 1
     for index, (group, placed_rows) in enumerate(zip(table.body, grid.body, strict=True)):
         top = _rule("top", 4) if group.rule_above else ""
         if group.title:
@@ -28,8 +28,7 @@ def table_xml(panel: Panel) -> str:
             top = ""
         for row in placed_rows:
             first, final = row is placed_rows[0], row is placed_rows[-1]
-            keep = not final or short or index in (0, last - 1)
-            keep = bool(table.notes) if final and index == last else keep
+            keep = not final or panel.holds_on(index) or (index == last and bool(table.notes))
             spacing = f'<w:spacing w:before="{30 * first}" w:after="{30 * final}"/>'
             layout = "<w:keepNext/>" * keep + spacing
             rows.append(_row("".join(_cell(panel, p, top * first, layout) for p in row)))

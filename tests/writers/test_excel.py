@@ -40,6 +40,7 @@ def test_a_spreadsheet_shows_each_number_as_the_report_does(tmp_path):
         Cell("<0.001", 1e-9),
         Cell(">0.999", 0.99999),
         Cell("0", 0.0),
+        Cell("7 of 10", 7),
         Cell("∞", float("inf")),
         Cell("1.23E-17", 1.234e-17),
     ]

@@ -146,4 +146,16 @@ def test_the_interface_speaks_the_reports_language(show):
     page = show(replace(full_document(), language="ja"))
     assert page.get_by_role("navigation", name="目次").is_visible()
     assert page.get_by_label("推定値の下段").is_visible()
-    assert page.evaluate("document.fonts.ready.then(all => [...all][0].status)") == "loaded"
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_japanese_is_set_in_the_embedded_font_from_the_first_line(show, language):
+    page = show(document(Code("コード"), title="賃金 1976", heading="結果", language=language))
+    tools = page.context.new_cdp_session(page)
+    tools.send("DOM.enable")
+    tools.send("CSS.enable")
+    root = tools.send("DOM.getDocument")["root"]["nodeId"]
+    for selector, count in (("h1", 2), ("nav a", 2), ("pre", 3)):
+        node = tools.send("DOM.querySelector", {"nodeId": root, "selector": selector})
+        fonts = tools.send("CSS.getPlatformFontsForNode", node)["fonts"]
+        assert [font["glyphCount"] for font in fonts if font["isCustomFont"]] == [count]

@@ -31,6 +31,12 @@ def test_panels_fit_and_hold_every_column_once_under_its_own_group(seed):
     assert [bool(panel.table.notes) for panel in panels] == [False] * (len(panels) - 1) + [True]
 
 
+def test_a_total_is_aligned_but_a_count_under_estimates_is_centred():
+    table = coefficients(1)
+    counts = replace(table, body=(RowGroup(table.body[-1].rows[:1], rule_above=True),))
+    assert [split(each)[0].grid.body[-1][0][1].kind for each in (table, counts)] == ["c", "d"]
+
+
 def test_a_split_falls_between_column_groups_where_it_can():
     panels = split(coefficients(12, groups=[("A", 5), ("B", 7)]))
     assert [[cell.text for cell in panel.table.header[0][1:]] for panel in panels] == [["A"], ["B"]]

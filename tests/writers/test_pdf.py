@@ -18,7 +18,7 @@ from support.writers import (
     words,
 )
 
-from reportgen.document import Code, Paragraph, Section
+from reportgen.document import Code, Paragraph, Section, Span
 from reportgen.errors import InputError
 from reportgen.writers import fonts
 
@@ -44,6 +44,8 @@ def test_page_one_has_the_title_the_findings_and_then_the_contents():
     reader = pypdf.PdfReader(io.BytesIO(content))
     texts = [page.extract_text() for page in pdfplumber.open(io.BytesIO(content)).pages]
     assert re.match(r"Returns to schooling.*Schooling pays.*Contents", texts[0], re.DOTALL)
+    targets = {note.get_object()["/Dest"] for note in reader.pages[0]["/Annots"]}
+    assert {"table-coefficients", "appendix"} <= targets <= set(reader.named_destinations)
     marks = {
         mark.title: reader.get_destination_page_number(mark) + 1
         for mark in reader.outline
@@ -107,10 +109,10 @@ def test_headers_repeat_and_no_estimate_is_parted_from_its_error(long_table):
 
 
 def test_a_table_breaks_well_wherever_on_the_page_it_starts(tmp_path):
-    starts = [*range(324, 372, 16), *range(570, 630, 8)]
+    starts = [*range(324, 420, 16), *range(570, 630, 12)]
     css = (f"#s{start} {{ break-before: page; padding-top: {start}pt }}" for start in starts)
     (tmp_path / "style.css").write_text("".join(css))
-    table = coefficients(models=1, terms=11)
+    table = coefficients(models=1, terms=13)
     sections = tuple(Section(f"s{n}", "Part", (replace(table, id=f"t{n}"),), "1") for n in starts)
     for page in pages_of(replace(document(templates=tmp_path), sections=sections))[1:]:
         text = page.extract_text()
@@ -118,7 +120,7 @@ def test_a_table_breaks_well_wherever_on_the_page_it_starts(tmp_path):
         assert pairs == text.count("term") == len(re.findall(r"\(\d\.\d+\)", text))
         assert ("Model 1" in text) == (pairs > 0)
         assert ("Estimated coefficients" in text) == ("term 0" in text) == ("term 2" in text)
-        assert ("Notes" in text) == ("Observations" in text) == ("term 10" in text)
+        assert ("Notes" in text) == ("Observations" in text) == ("term 12" in text)
 
 
 def test_pages_are_numbered_headed_and_filled(long_table):
@@ -137,8 +139,8 @@ def test_a_tall_figure_shrinks_sooner_than_leave_a_page_mostly_blank():
 
 
 def test_every_serif_face_holds_the_characters_it_is_given():
-    for (family, _, _), path in fonts.PRINT_FACES.items():
-        bounds = re.findall(r"U\+(\w+)(?:-(\w+))?", fonts.RANGES.get(family, ""))
+    for (family, _, style), path in fonts.PRINT_FACES.items():
+        bounds = re.findall(r"U\+(\w+)(?:-(\w+))?", fonts.RANGES.get((family, style), ""))
         claimed = {code for a, b in bounds for code in range(int(a, 16), int(b or a, 16) + 1)}
         assert claimed - set(TTFont(path).getBestCmap()) == set()
 
@@ -159,6 +161,13 @@ def test_the_best_value_is_really_bold(language):
     best, other = (page.search(text)[0]["chars"][0] for text in ("−0.500", "9.500"))
     # The minus sign is 0.750 em wide in STIX Bold and 0.685 em in the regular face.
     assert best["width"] / other["width"] == pytest.approx(0.750 / 0.5, rel=0.01)
+
+
+def test_a_symbol_that_italic_lacks_leaves_italic_text_italic():
+    (page,) = pages_of(document(Paragraph((Span("→ ≥ f", emphasis=True),))))
+    letter = page.search("→ ≥ f")[0]["chars"][-1]
+    # An f is 0.278 em wide in STIX Italic and 0.333 em in the regular face.
+    assert letter["width"] / 10.5 == pytest.approx(0.278, abs=0.005)
 
 
 def test_a_template_cannot_bring_in_a_file(tmp_path):

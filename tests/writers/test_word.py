@@ -29,4 +29,4 @@ def test_a_wide_table_is_split_with_repeating_headers_and_whole_pairs():
         rows = table._tbl.tr_lst
         assert [bool(row.xpath("w:trPr/w:tblHeader")) for row in rows[:4]] == [True] * 3 + [False]
         assert rows[0].xpath(".//w:gridSpan/@w:val") == ["7"]
-        assert [bool(row.xpath(".//w:keepNext")) for row in rows[5:9]] == [True, False] * 2
+        assert [bool(row.xpath(".//w:keepNext")) for row in rows[9:13]] == [True, False] * 2
