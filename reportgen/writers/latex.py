@@ -55,9 +55,15 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
     page = Template((bundled("templates") / "report.tex").read_text(encoding="utf-8")).substitute(
         fields,
         engine=engine_for(text),
-        japanese="\\usepackage{luatexja}\n" if has_japanese(text) else "",
+        japanese=_japanese_packages(document.language) if has_japanese(text) else "",
     )
     return {f"{stem}.tex": page.encode()} | files
+
+
+def _japanese_packages(language: str) -> str:
+    # Range 9 is quotation marks and dashes, which English text needs at their Western width.
+    western = "" if language == "ja" else r"\ltjsetparameter{jacharrange={-9}}"
+    return f"\\usepackage{{luatexja}}{western}\n"
 
 
 class _Body:
