@@ -117,7 +117,7 @@ class Changes(RowChanges):
     """These two are empty unless the preferred models changed."""
     warnings_new: tuple[str, ...] = ()
     warnings_cleared: tuple[str, ...] = ()
-    """As each run worded them."""
+    """The codes of their findings."""
     predictions: tuple[Prediction, ...] = ()
     trend: tuple[RunPoint, ...] = ()
     """The latest runs between which something changed, this one last."""

@@ -71,8 +71,8 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
         selections=tuple(filter(None, (_selection(was, now) for was, now in pairs))),
         preferred_before=preferred if preferred != prefers else (),
         preferred_now=prefers if preferred != prefers else (),
-        warnings_new=tuple(text for key, text in warns.items() if key not in warned),
-        warnings_cleared=tuple(text for key, text in warned.items() if key not in warns),
+        warnings_new=tuple(code for code in warns if code not in warned),
+        warnings_cleared=tuple(code for code in warned if code not in warns),
         trend=(*changes.trend, _point(new))[-TREND_RUNS:],
     )
 
@@ -117,13 +117,10 @@ def _selection(old: StoredModel, new: StoredModel) -> SelectionChange | None:
     return SelectionChange(new.name, entered, tuple(term for term in before if term not in after))
 
 
-def _warnings(result: StoredResult) -> dict[str, str]:
+def _warnings(result: StoredResult) -> list[str]:
     """By code, so that a warning whose numbers or worst case moved is still the same warning."""
-    return {
-        found.code: found.message
-        for found in result.findings
-        if found.severity != "info" and not found.code.startswith(("change_", "alert_"))
-    }
+    codes = dict.fromkeys(found.code for found in result.findings if found.severity == "warning")
+    return [code for code in codes if not code.startswith("change_")]
 
 
 def _preferred(result: StoredResult) -> tuple[str, ...]:

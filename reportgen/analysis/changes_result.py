@@ -40,7 +40,6 @@ class StoredModel:
 class StoredFinding:
     code: str
     severity: str
-    message: str
 
 
 @dataclass(frozen=True)

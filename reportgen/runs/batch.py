@@ -10,7 +10,7 @@ from dataclasses import replace
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from reportgen.errors import InputError, ReportgenError
+from reportgen.errors import InputError, PdfUnavailableError, ReportgenError
 from reportgen.language import Language
 from reportgen.progress import step
 from reportgen.report import Report
@@ -71,6 +71,8 @@ def _make_group(order: Order) -> tuple[str, Edition]:
     try:
         with _one_at_a_time, threadpool_limits(1):
             edition = make_report(order)
+    except PdfUnavailableError:
+        raise  # The machine's fault, and no one group's.
     except Exception as error:  # noqa: BLE001 - whatever it is, it is this group's failure alone.
         why, crashed = describe(error, order.spec), not isinstance(error, InputError)
         return order.group, Edition.failed(order.group, why, crashed=crashed)

@@ -1,6 +1,6 @@
 """What changed since the last run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reportgen import numbers
 from reportgen.changes import Changes, Move
@@ -21,7 +21,6 @@ from reportgen.summary import Finding
 NOTABLE_MOVE = 0.5
 """In standard errors."""
 _MOST_MOVES = 12
-_MOST_WARNINGS = 5
 
 
 def changes_blocks(context: Context) -> list[Block]:
@@ -114,30 +113,36 @@ def _result_sentences(changes: Changes, context: Context) -> Iterator[str]:
     if flipped := dict.fromkeys(m.term for m in changes.coefficients if m.sign_changed):
         yield say("changes.moves.signs", terms=context.labels(flipped), n=len(flipped))
     yield from _selection_sentences(changes, context)
-    for key, texts in (("new", changes.warnings_new), ("cleared", changes.warnings_cleared)):
-        yield from (say(f"changes.warnings.{key}", text=text) for text in texts[:_MOST_WARNINGS])
-        if len(texts) > _MOST_WARNINGS:
-            yield say(f"changes.warnings.more_{key}", n=len(texts) - _MOST_WARNINGS)
+    for key, codes in (("new", changes.warnings_new), ("cleared", changes.warnings_cleared)):
+        if codes:
+            titles = say("common.semicolon").join(_warning_title(code, context) for code in codes)
+            yield say(f"changes.warnings.{key}", titles=titles, n=len(codes))
+
+
+def _warning_title(code: str, context: Context) -> str:
+    try:
+        return context.say(f"findings.title.{code}")
+    except KeyError:  # A warning that another version gave.
+        return code
 
 
 def _selection_sentences(changes: Changes, context: Context) -> Iterator[str]:
     """One sentence for all the rules whose choice changed in the same way."""
     models: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
     for selection in changes.selections:
-        label = context.model_label(selection.model)
-        models.setdefault((selection.entered, selection.left), []).append(label)
-    for (entered, left), labels in models.items():
+        models.setdefault((selection.entered, selection.left), []).append(selection.model)
+    for (entered, left), names in models.items():
         key = "both" if entered and left else "entered" if entered else "left"
         yield context.say(
             f"changes.lasso.{key}",
-            models=labels,
+            models=_model_labels(names, context),
             entered=context.labels(entered),
             left=context.labels(left),
         )
 
 
-def _model_labels(names: tuple[str, ...], context: Context) -> list[str]:
-    return [context.model_label(name) for name in names]
+def _model_labels(names: Iterable[str], context: Context) -> list[str]:
+    return [context.say("changes.quoted", name=context.model_label(name)) for name in names]
 
 
 def _moves_table(changes: Changes, context: Context) -> Table | None:

@@ -76,7 +76,7 @@ def test_once_runs_what_is_due_and_retries_what_was_not_delivered(tmp_path, star
 
 
 def test_jobs_that_fail_hang_or_are_killed_stop_nothing(tmp_path, start, hook):
-    hung = Project.make(tmp_path / "hung", f"{YEARLY}timeout_minutes = 0.02\n{HOOK}")
+    hung = Project.make(tmp_path / "hung", f"{YEARLY}timeout_minutes = 0.05\n{HOOK}")
     killed, good = slow(tmp_path / "killed"), Project.make(tmp_path / "good", YEARLY)
     broken = Project.make(tmp_path / "broken", "[schedule")
     scheduler = start("--once", broken.path, hung.path, killed.path, good.path)

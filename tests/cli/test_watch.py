@@ -6,10 +6,11 @@ from support.runs import HOOK, Project, command, sample
 
 
 def test_each_save_rebuilds_and_an_error_does_not_end_it(tmp_path):
-    tables = f'[report]\ntemplates = "look"\n[history]\n{HOOK}'
+    tables = f'[report]\ntemplates = "look"\nsections = "findings"\n[history]\n{HOOK}'
     project = Project.make(tmp_path, tables)
     (tmp_path / "look").mkdir()
-    run = command("run", project.path, "--watch", "--format", "json")
+    (tmp_path / "look/style.css").touch()
+    run = command("run", project.path, "--watch", "--format", "html,json")
     with subprocess.Popen(run, stderr=subprocess.PIPE, text=True) as process:
         limit = threading.Timer(120, process.kill)
         limit.start()
@@ -36,9 +37,11 @@ def test_each_save_rebuilds_and_an_error_does_not_end_it(tmp_path):
             assert "no column 'w'" in save(project.path, good.replace("x + z", "x + w"))
             save(project.path, f'title = "Mended"\n{good}')
             assert project.result()["title"] == "Mended"
-            (project.out / "study.json").unlink()
-            save(tmp_path / "look/custom.css", "")
-            assert project.result()["title"] == "Mended"
+            page = project.out / "study.html"
+            for word in ("Draft", "Final"):
+                block = f"{{% block footer %}}{word} copy{{% endblock %}}"
+                save(tmp_path / "look/report.html", block)
+                assert f"{word} copy" in page.read_text(encoding="utf-8")
         finally:
             process.send_signal(signal.SIGINT)
             limit.cancel()

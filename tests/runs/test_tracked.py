@@ -97,10 +97,11 @@ def test_signs_selection_preference_and_warnings_are_followed(tmp_path):
     assert any(s["entered"] == ["z"] and not s["left"] for s in changes["selections"])
     assert changes["preferred_before"] != changes["preferred_now"]
     assert set(codes(project, "warning")) >= {"change_coefficient", "row_loss"}
-    (warning,) = changes["warnings_new"]
+    assert changes["warnings_new"] == ["row_loss"]
     project.write_data(first)
-    project.run()
-    assert project.result()["changes"]["warnings_cleared"] == [warning]
+    bullets = project.run().report.document.sections[1].blocks[0]
+    assert project.result()["changes"]["warnings_cleared"] == ["row_loss"]
+    assert bullets.items[-1].text[0].text == "Warning that cleared: many rows lost."
 
 
 @pytest.mark.parametrize(
