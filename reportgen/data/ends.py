@@ -86,6 +86,8 @@ class _Body:
         clashes = profile.match(row).clashes
         if not profile.labels or profile.key is not None or clashes > 1:
             return not clashes and TEXT not in kinds_of(row)
+        if kinds_of(row).count(TEXT) > 2:
+            return True
         above = self._rows_above(index)
         lengths = {
             at: [len(other[at].strip()) for other in above]

@@ -24,13 +24,11 @@ from reportgen.data.kinds import (
     kinds_of,
     reads_as_note,
 )
+from reportgen.data.stretches import ENOUGH_ROWS, HEAD_ROWS, first_table
 
-HEAD_ROWS = 1000
 _RULE = re.compile(r"[-=_+|: ]+")
 _MOST_METADATA = 5
 """More rows than this with a word for their date and numbers beside it are data."""
-_ENOUGH_ROWS = 60
-"""A run of this many rows of numbers is the table, so nothing below it need be looked at."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Layout:
 def find_layout(rows: Sequence[Row], header_row: int | None, marks: frozenset[str]) -> Layout:
     """`header_row` is the index of the names, or -1 for none, where the spec says so."""
     top = 0 if header_row is None else header_row + 1
-    run = _first_table(rows, top)
+    run = first_table(rows, top)
     body = [rows[index] for index in run[len(run) // 3 :]]
     profile = Profile.of(body, marks)
     named = (profile.match(rows[index]) for index in run)
@@ -61,59 +59,6 @@ def find_layout(rows: Sequence[Row], header_row: int | None, marks: frozenset[st
     else:
         header, start = finder.below([header_row])
     return Layout(tuple(header), start, width, profile)
-
-
-def _first_table(rows: Sequence[Row], top: int) -> list[int]:
-    """The rows with numbers of the first table that is more than a few lines of preamble."""
-    runs = _runs_of_values(rows, top)
-    if not runs:
-        filled = [i for i in range(top, min(len(rows), top + _ENOUGH_ROWS)) if extent(rows[i])]
-        widest = max((extent(rows[index]) for index in filled), default=0)
-        return [index for index in filled if extent(rows[index]) == widest]
-    largest = max(reversed(runs), key=lambda run: sum(extent(rows[index]) for index in run))
-    for run in runs[: runs.index(largest)]:
-        alike, count = Counter(kinds_of(rows[index]) for index in run).most_common(1)[0]
-        is_list_of_facts = alike.strip() in (TEXT + NUMBER, TEXT + DATE) and count < 5
-        is_even = count >= 3 or (len(run) >= 3 and len({len(rows[index]) for index in run}) == 1)
-        if is_even and not is_list_of_facts and not _is_metadata(rows, run, largest):
-            return run
-    return largest
-
-
-def _runs_of_values(rows: Sequence[Row], top: int) -> list[list[int]]:
-    """Rows with numbers or dates, parted wherever words stand under them."""
-    runs: list[list[int]] = [[]]
-    last = ""
-    for index in range(top, min(len(rows), top + HEAD_ROWS)):
-        kinds = kinds_of(rows[index])
-        if NUMBER in kinds or DATE in kinds:
-            runs[-1].append(index)
-            last = kinds
-            if len(runs[-1]) >= _ENOUGH_ROWS:
-                break
-        elif _has_words_under(last, kinds) and not _is_stray(rows, runs[-1][-1], index):
-            runs.append([])
-            last = ""
-    return [run for run in runs if run]
-
-
-def _has_words_under(upper: str, lower: str) -> bool:
-    return any(a in (NUMBER, DATE) and b == TEXT for a, b in zip(upper, lower, strict=False))
-
-
-def _is_stray(rows: Sequence[Row], above: int, index: int) -> bool:
-    """A row of words between two like rows, spaced as they are, is a row of the same table."""
-    step = index - above
-    below = [kinds_of(row) for row in rows[index + 1 : index + 2 * step]]
-    like = kinds_of(rows[above])
-    return below in ([like], ["", like, ""], ["", like]) and len(kinds_of(rows[index])) == len(like)
-
-
-def _is_metadata(rows: Sequence[Row], run: list[int], table: list[int]) -> bool:
-    """Named rows such as 'Decimals' or 'First period', directly over a table of dates."""
-    named = all(kinds_of(rows[index]).lstrip().startswith(TEXT) for index in run)
-    dated = Profile.of([rows[index] for index in table], frozenset()).key is not None
-    return named and dated and all(map(extent, rows[run[-1] : table[0]]))
 
 
 @dataclass(frozen=True)
@@ -143,7 +88,7 @@ class _Finder:
     def below(self, header: list[int]) -> tuple[list[int], int]:
         """The header with any rows of units or metadata under it, and the first row of data."""
         start = header[-1] + 1
-        for index in range(start, min(len(self.rows), start + _ENOUGH_ROWS)):
+        for index in range(start, min(len(self.rows), start + ENOUGH_ROWS)):
             row = self.rows[index]
             if self._describes_columns(row):
                 header, start = [*header, index], index + 1
@@ -180,7 +125,7 @@ class _Finder:
     def _header_above(self, index: int) -> list[int]:
         """The unbroken rows above this one that have words over the columns of numbers."""
         header: list[int] = []
-        for above in range(index - 1, max(index - _ENOUGH_ROWS, -1), -1):
+        for above in range(index - 1, max(index - HEAD_ROWS, -1), -1):
             row = self.rows[above]
             if self._heads_columns(row):
                 if header and extent(row) > max(self.width, extent(self.rows[header[0]])):
@@ -222,8 +167,9 @@ class _Finder:
         return [cell.strip() for cell in row[skipped:] if cell.strip()]
 
     def _names_all(self, index: int) -> bool:
-        distinct = len(set(self._names(index)))
-        return distinct >= self.profile.filled - 1 and not reads_as_note(self.rows[index])
+        row = self.rows[index]
+        is_fact = extent(row) <= 2 and reads_as_note(row)
+        return len(set(self._names(index))) >= self.profile.filled - 1 and not is_fact
 
     def _names_half(self, index: int) -> bool:
         numbers = self.profile.kinds[self.profile.left + 1 :].count(NUMBER)

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Integral, Real
@@ -48,8 +49,11 @@ def type_array(array: pa.Array | pa.ChunkedArray, rules: Rules) -> Typed:
 def type_values(values: Sequence[object], rules: Rules) -> Typed:
     """Spreadsheet cells or database values, in which types may be mixed."""
     kinds = set(map(type, values))
-    if kinds <= {float, bool, type(None)}:
-        return type_numbers(np.array(values, float), rules)
+    if kinds <= {float, int, bool, type(None)}:
+        with suppress(OverflowError):
+            numbers = np.array(values, float)
+            if int not in kinds or not (np.abs(numbers) >= EXACT_INTEGERS).any():
+                return type_numbers(numbers, rules)
     texts = [value for value in values if isinstance(value, str)] if str in kinds else []
     mark = rules.spec.decimal or usual_decimal(texts[:10_000]) or rules.usual_decimal
     if any(isinstance(value, float | Decimal) and "." in cell_text(value) for value in values):
@@ -63,7 +67,9 @@ def type_values(values: Sequence[object], rules: Rules) -> Typed:
 def cell_text(value: object, decimal: str = ".") -> str:
     if isinstance(value, str | bool | Integral):
         return str(value)
-    if isinstance(value, Real | Decimal):
+    if isinstance(value, Decimal):
+        return str(value).replace(".", decimal)
+    if isinstance(value, Real):
         return categories.number_text(float(value)).replace(".", decimal)
     return "" if value is None else str(value).removesuffix(" 00:00:00")
 

@@ -171,3 +171,7 @@ def test_age_groups_are_not_negative_numbers(read):
     with pytest.raises(InputError, match="the start of a range"):
         read(["50-", "55-"])
     assert read(["50-", "55-"], categorical="x") == ["50-", "55-"]
+
+
+def test_quoted_decimal_commas_between_commas(tmp_path):
+    assert cells(opened(tmp_path, column_file(["1,5", "2", "1.000"], ",")), "x") == [1.5, 2, 1000]

@@ -235,3 +235,9 @@ def test_names_never_slip_against_their_columns(tmp_path):
     assert cells(dataset, "c") == [7, 8, 9]
     with pytest.raises(InputError, match="the header has 3 names, but the rows below have 5"):
         opened(tmp_path, "id,x,y\na,1,5,2,5\nb,3,5,4,5\n")
+
+
+def test_one_long_decimal_does_not_make_the_comma_the_separator(tmp_path):
+    rows = "".join(f"{'0;1;' * 8}{row},276666164398193\n" for row in range(9))
+    assert len(opened(tmp_path, ";".join("abcdefghijklmnopq") + "\n" + rows).names) == 17
+    assert opened(tmp_path, "x,tags\n1.5,a;b\n2.5,c;d\n").names == ("x", "tags")

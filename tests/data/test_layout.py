@@ -229,3 +229,12 @@ def test_numbered_footnotes_under_a_table_of_dates(read):
 
 def test_a_japanese_header_settles_the_thousands(read):
     assert cells(read('地域,人口\n東,"1,234"\n西,"5,678"\n'), "人口") == [1234, 5678]
+
+
+def test_the_header_is_found_above_many_rows_without_numbers(read):
+    dataset = read("name,x,y\n" + "Z,,\nY,..,..\n" * 80 + ROWS)
+    assert (dataset.names, dataset.rows) == (("name", "x", "y"), 164)
+
+
+def test_a_first_name_that_reads_like_a_note(read):
+    assert read("Source,x,y\nZ,1990,2010\n" + ROWS).rows == 5
