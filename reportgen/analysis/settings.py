@@ -15,6 +15,9 @@ def make_settings(study: Study) -> list[Setting]:
         key = study.sample_of(task), task.weights, frozenset(task.absorb)
         groups.setdefault(key, []).append(task)
     settings = {}
+    # Only a term with one of these names can involve the focus, and most have none.
+    scope = study.variables.scope
+    related = {*scope.reach(study.focus), *scope.derived}
     for tasks in groups.values():
         first, sample = tasks[0], study.sample_of(tasks[0])
         layouts = [study.layouts[task.name] for task in tasks]
@@ -23,11 +26,13 @@ def make_settings(study: Study) -> list[Setting]:
             design = make_design(study.coders[sample], columns, first.weights, first.absorb)
             factor = Factor(design, columns)
         pieces = design.coder.pieces
+        terms = design.coder.terms
         focus = frozenset(
             column
             for layout in layouts
             for column in layout.slopes
-            if study.focus and any(_involves(study, node) for node, _ in pieces[column])
+            if any(related.intersection(part.columns) for part in terms[column].parts)
+            and any(_involves(study, node) for node, _ in pieces[column])
         )
         for task, layout in zip(tasks, layouts, strict=True):
             settings[task.name] = Setting(task, layout, design, factor, sample, focus)

@@ -4,7 +4,7 @@ With c = X′(y − Xβ)/n, a solution has c = λ·sign(β) on the active column
 others. As λ falls, β moves along G⁻¹·sign until an inactive |c| reaches λ or an active β
 reaches 0. Each such event is a knot.
 
-Tied events are taken one at a time, lowest column first, in steps of length zero. That is Murty's
+Tied events are taken one at a time, in a fixed order, in steps of length zero. That is Murty's
 rule for the complementarity problem at the knot, and it cannot cycle.
 """
 
@@ -24,40 +24,46 @@ _LONGEST = 1e6
 
 
 class _ActiveSet:
-    """The active columns, with the Cholesky factor of their Gram matrix packed by column."""
+    """The active columns, with the Cholesky factor of their Gram matrix packed by column.
+
+    A member is a column with a sign: its number if positive, and that plus the width if negative.
+    """
 
     def __init__(self, vectors: np.ndarray) -> None:
         self.vectors = vectors
         self.gram = vectors @ vectors.T
         most = min(vectors.shape) + 1
         self.size = 0
-        self.members = np.empty(most, np.intp)
+        self.holds = [False] * (2 * len(vectors))
+        self.members, self.columns = np.empty((2, most), np.intp)
         self.signs = np.empty(most)
         self.rows = np.empty((most, len(vectors)))
         self.packed = np.empty(most * (most + 1) // 2)
 
-    def add(self, column: int, sign: float) -> bool:
+    def add(self, member: int) -> bool:
         """False for a column that the active ones already span."""
+        negative, column = divmod(member, len(self.gram))
         k, length = self.size, self.gram[column, column]
         above = dtpsv(k, self.packed, self.rows[:k, column], trans=1) if k else np.empty(0)
         pivot = length - above @ above
         if pivot < 1e-7 * length:
             # The Gram matrix cannot tell a near copy from an exact one; the columns can.
             weights = dtpsv(k, self.packed, above)
-            remainder = self.vectors[column] - weights @ self.vectors[self.members[:k]]
+            remainder = self.vectors[column] - weights @ self.vectors[self.columns[:k]]
             pivot = remainder @ remainder
             if pivot < 1e-20 * length or k + 1 == len(self.members):
                 return False
         start = k * (k + 1) // 2
         self.packed[start : start + k] = above
         self.packed[start + k] = math.sqrt(pivot)
-        self.members[k], self.signs[k], self.rows[k] = column, sign, self.gram[column]
+        self.members[k], self.columns[k], self.signs[k] = member, column, 1 - 2 * negative
+        self.rows[k], self.holds[member] = self.gram[column], True
         self.size += 1
         return True
 
-    def remove(self, column: int) -> None:
+    def remove(self, member: int) -> None:
         k = self.size
-        position = int(np.flatnonzero(self.members[:k] == column)[0])
+        position = int(np.flatnonzero(self.members[:k] == member)[0])
         lower = np.tri(k, dtype=bool)
         transposed = np.zeros((k, k))
         transposed[lower] = self.packed[: k * (k + 1) // 2]
@@ -65,8 +71,9 @@ class _ActiveSet:
             np.eye(k, order="F"), transposed.T, position, 1, "col", True, check_finite=False
         )
         self.packed[: k * (k - 1) // 2] = upper[:-1].T[lower[:-1, :-1]]
-        for values in (self.members, self.signs, self.rows):
+        for values in (self.members, self.columns, self.signs, self.rows):
             values[position : k - 1] = values[position + 1 : k]
+        self.holds[member] = False
         self.size -= 1
 
     def direction(self) -> np.ndarray:
@@ -83,47 +90,45 @@ def knots(
 
     `scale` is λmax, which sets the tolerances.
     """
-    active = _ActiveSet(vectors)
+    active, width = _ActiveSet(vectors), len(vectors)
+    # Each column has a slack for either sign: λ ∓ c while it is out, and |β| once it is in.
+    # The next event is the first slack to run out.
+    slack = np.concatenate([penalty - correlation, penalty + correlation])
     for column in np.flatnonzero(beta).tolist():
-        active.add(column, np.sign(beta[column]))
-    beta, correlation = beta.copy(), correlation.copy()
+        active.add(column + width * int(beta[column] < 0))
+    slack[active.members[: active.size]] = np.abs(beta[active.columns[: active.size]])
+    speed, waits = np.empty(2 * width), np.empty(2 * width)
     spanned: list[int] = []
     tie, idle = _TIE * scale, 0
     while penalty > 0:
         members, signs = active.members[: active.size], active.signs[: active.size]
         direction = active.direction()
         drift = direction @ active.rows[: active.size]
-        rising = _time_to_close(penalty - correlation, 1 - drift)
-        falling = _time_to_close(penalty + correlation, 1 + drift)
-        waits = np.minimum(rising, falling)
-        waits[members] = _time_to_close(signs * beta[members], -signs * direction)
+        np.subtract(1, drift, out=speed[:width])
+        np.add(1, drift, out=speed[width:])
+        speed[members] = -signs * direction
+        waits.fill(np.inf)
+        np.divide(slack, speed, out=waits, where=speed > _PARALLEL)
         if spanned:
             waits[spanned] = np.inf
-        column = int(np.maximum(waits, tie).argmin())
-        step = float(waits[column])
+        event = int(np.maximum(waits, tie, out=waits).argmin())
+        step = float(waits[event])
         if step > tie:
             step = penalty if step >= penalty - tie else step
-            beta[members] += step * direction
-            correlation -= step * drift
-            penalty -= step
-            idle = 0
-            sizes = beta[members] * signs
+            slack -= step * speed
+            penalty, idle = penalty - step, 0
+            sizes = slack[members]
             if sizes.sum() > _LONGEST * scale:
                 return
-            beta[members[sizes <= tie]] = 0.0
-        elif (idle := idle + 1) > 50 * len(beta) + 100:
+            beta = np.zeros(width)
+            beta[active.columns[: active.size]] = np.where(sizes > tie, sizes * signs, 0.0)
+            yield penalty, beta
+        elif (idle := idle + 1) > 50 * width + 100:
             raise ReportgenError(
                 "The LASSO path cannot get past a tie. Remove candidates that nearly repeat others."
             )
-        if penalty > 0 and column in members:
-            beta[column] = 0.0
-            active.remove(column)
+        if penalty > 0 and active.holds[event]:
+            active.remove(event)
             spanned.clear()
-        elif penalty > 0 and not active.add(column, 1 if rising[column] < falling[column] else -1):
-            spanned.append(column)
-        if step > tie:
-            yield penalty, beta.copy()
-
-
-def _time_to_close(gap: np.ndarray, speed: np.ndarray) -> np.ndarray:
-    return np.divide(gap, speed, out=np.full(len(gap), np.inf), where=speed > _PARALLEL)
+        elif penalty > 0 and not active.add(event):
+            spanned.append(event)

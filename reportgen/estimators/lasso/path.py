@@ -8,6 +8,9 @@ from reportgen.estimators.lasso.homotopy import knots
 from reportgen.estimators.lasso.problem import Problem
 
 _SPARE_COLUMNS = 150
+# These set the cost alone: a stage that reaches too far is cut back when it is verified.
+_REACH = 1.0
+_LEAST_STRIDE = 0.75
 
 
 class Path:
@@ -94,7 +97,7 @@ class Path:
         strength = np.abs(self._correlations)
         order = np.argpartition(-strength, count)
         likely = order[:count][problem.usable[order[:count]]]
-        floor = np.clip(1.15 * strength[order[count]] / self.lambdas[-1], 0.05, 0.85)
+        floor = np.clip(_REACH * strength[order[count]] / self.lambdas[-1], 0.05, _LEAST_STRIDE)
         return np.unique(np.concatenate([likely, active, self._suspects])), floor * self.lambdas[-1]
 
     def _verified(
