@@ -16,6 +16,10 @@ class InputError(ReportgenError):
     exit_status = 2
 
 
+class PdfUnavailableError(ReportgenError):
+    """The system lacks what PDF output needs. The other formats still work."""
+
+
 def refuse_all(problems: Iterable[str]) -> None:
     """Raise one error that lists every problem, if there are any."""
     distinct = list(dict.fromkeys(problems))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reportgen.cli.startup import start_helpers
+from reportgen.errors import PdfUnavailableError
 
 if TYPE_CHECKING:
     from reportgen.spec import Spec
@@ -68,8 +69,13 @@ def run_spec(spec: "Spec", out: Path, stem: str, formats: Sequence[str] | None =
 
     check_formats(chosen)
     check([name for name in chosen if name != "pdf"], spec.report.logo, spec.report.templates)
-    with progress_bar():
-        outcome = run_job(spec, out=out, stem=stem, formats=chosen)
+    try:
+        with progress_bar():
+            outcome = run_job(spec, out=out, stem=stem, formats=chosen)
+    except PdfUnavailableError:
+        if others := [name for name in chosen if name != "pdf"]:
+            run_spec(spec, out, stem, others)
+        raise
     if outcome.report:
         click.echo(scoreboard_text(outcome.report.document), nl=False)
     for path in outcome.paths:
