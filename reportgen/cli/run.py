@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reportgen.cli.startup import start_helpers
+from reportgen.cli.startup import start_helpers, tune_process
 from reportgen.errors import PdfUnavailableError
 
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ def run(
 def run_spec(spec: "Spec", out: Path, stem: str, formats: Sequence[str] | None = None) -> int:
     """Run, print the scoreboard and the paths written, and return the exit status."""
     chosen = DEFAULT_FORMATS if formats is None else formats
+    tune_process()
     if not spec.by:
         start_helpers(chosen)
     from reportgen.cli.terminal import progress_bar, scoreboard_text

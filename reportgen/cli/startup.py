@@ -1,17 +1,39 @@
-"""Getting a run's libraries loaded in the least time."""
+"""Setting a command's process up for speed. The Python API leaves its host's process alone."""
 
+import atexit
+import ctypes
 import gc
+import os
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from reportgen import sideline
 
 _WRITING = {"html": "reportgen.writers.html", "pdf": "weasyprint", "docx": "docx"}
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+
+
+def tune_process() -> None:
+    # Imports make objects by the hundred thousand, nearly all of which live to the end.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Idle BLAS threads otherwise spin on the cores that reading and importing need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    if sys.platform != "linux":
+        return
+    # Blocks of rows are freed and asked for again all the time. Memory that goes back to the
+    # system in between has to be faulted in anew, which costs more than the arithmetic on it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    with suppress(AttributeError):
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(_M_MMAP_THRESHOLD, 2**25)
+        set_option(_M_TRIM_THRESHOLD, 2**28)
+        set_option(_M_TOP_PAD, 2**26)
 
 
 def start_helpers(formats: Sequence[str]) -> None:
-    # Imports make objects by the hundred thousand, nearly all of which live to the end.
-    gc.set_threshold(200_000)
     # What the helpers share is loaded before they part, once.
     import_module("numpy")
     if set(formats) - {"json"}:

@@ -43,14 +43,14 @@ class Sandwich:
         exact = np.zeros((self.width, self.width))
         exact_rows = 0
         for block in scores:
-            alone = block.leverage > _LEVERAGE_ONE
-            exact_rows += int(alone.sum())
+            alone = np.flatnonzero(block.leverage > _LEVERAGE_ONE)
+            exact_rows += len(alone)
             exact += block.directions[:, alone] @ block.directions[:, alone].T
-            residual = np.where(alone, 0.0, block.residual)
+            residual = block.residual.copy()
+            residual[alone] = 0.0
             if kind in ("HC2", "HC3"):
-                residual /= np.where(alone, 1.0, 1 - block.leverage) ** (
-                    0.5 if kind == "HC2" else 1
-                )
+                room = 1 - np.minimum(block.leverage, _LEVERAGE_ONE)
+                residual /= np.sqrt(room) if kind == "HC2" else room
             weighted = block.directions * residual if sums else residual
             for _, accumulator in sums:
                 accumulator.add(block.rows, weighted)

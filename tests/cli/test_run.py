@@ -45,7 +45,9 @@ def test_fit_and_another_data_file(run, tmp_path):
     assert spec["data"]["rows_read"] == 33
     # The two runs factor different sets of columns, so the last digit may differ.
     for ours, theirs in zip(*(r["models"][0]["coefficients"] for r in (spec, bare)), strict=True):
-        assert ours == pytest.approx(theirs, rel=1e-12)
+        assert ours["term"] == theirs["term"]
+        assert ours["estimate"] == pytest.approx(theirs["estimate"], rel=1e-12)
+        assert ours["std_error"] == pytest.approx(theirs["std_error"], rel=1e-12)
 
 
 @pytest.mark.parametrize(
