@@ -1,11 +1,13 @@
 """Parquet, read one column at a time so that a large file is never held whole."""
 
 import json
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reportgen.data.contents import Contents, refuse_if_too_large
+from reportgen.data.contents import Contents, in_parallel, refuse_if_too_large
+from reportgen.data.dataset import LONGEST_IN_MEMORY
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Source
 from reportgen.data.stored import type_array
@@ -14,8 +16,6 @@ from reportgen.spec.source import DataSpec
 
 
 class ParquetSource(Source):
-    keeps_columns = False
-
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
         self._contents = contents
         try:
@@ -29,6 +29,7 @@ class ParquetSource(Source):
         refuse_if_too_large(f"{contents.name}, each column", 8 * rows)
         reading = Reading(contents.name, "parquet", contents.fingerprint, rows, len(titles))
         super().__init__(spec, titles, reading)
+        self.keeps_columns = rows <= LONGEST_IN_MEMORY
         for name, field in zip(self.names, self._schema, strict=True):
             if field.name == "__index_level_0__":
                 self.row_names = name
@@ -36,7 +37,8 @@ class ParquetSource(Source):
     def _type(self, position: int, rules: Rules) -> Typed:
         field = self._schema.field(position)
         try:
-            table = self._file.read([field.name], use_threads=False)
+            read = partial(self._file.read_row_group, columns=[field.name], use_threads=False)
+            table = pa.concat_tables(in_parallel(read, range(self._file.num_row_groups)))
         except (pa.ArrowException, OSError) as error:
             self._contents.refuse_if_changed()
             raise self._contents.damaged("Parquet", error) from None

@@ -1,5 +1,6 @@
 """Long columns go to a temporary file, so that memory does not grow with rows × columns."""
 
+import os
 import tempfile
 import threading
 import weakref
@@ -9,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-LONGEST_IN_MEMORY = 3_000_000
+from reportgen.data.dataset import LONGEST_IN_MEMORY
 
 
 class Storage:
@@ -23,17 +24,17 @@ class Storage:
         return file
 
     def keep(self, values: np.ndarray) -> "Stored":
-        if len(values) <= LONGEST_IN_MEMORY:
+        if len(values) <= LONGEST_IN_MEMORY or not hasattr(os, "pread"):
             return values
         with self._lock:
             offset = self._file.seek(0, 2)
             self._file.write(np.ascontiguousarray(values).data)
+            self._file.flush()
         return _OnDisk(self, offset, len(values), values.dtype)
 
     def read(self, offset: int, count: int, dtype: np.dtype) -> np.ndarray:
-        with self._lock:
-            self._file.seek(offset)
-            return np.frombuffer(self._file.read(count * dtype.itemsize), dtype)
+        data = os.pread(self._file.fileno(), count * dtype.itemsize, offset)
+        return np.frombuffer(data, dtype, count)
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ def triangle(rows: np.ndarray) -> np.ndarray:
 
 
 def _updated(upper: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    panel = min(len(upper), 8 if len(upper) < 100 else 32)
+    panel = min(len(upper), 8 if len(upper) < 100 else 16)
     return dtpqrt(0, panel, upper, rows, overwrite_a=True, overwrite_b=True)[0]
 
 
