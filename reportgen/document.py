@@ -92,6 +92,8 @@ class Table:
     """One letter a column: l for text that may wrap, d for decimal, c for centred. Default ld…d."""
     sortable: bool = False
     """Each group is one row, and rows sort between titles and rules."""
+    seams: tuple[int, ...] = ()
+    """Columns before which a table that is too wide is best split."""
     label: str = ""
     """'Table 3', filled in when the document is numbered."""
 

@@ -19,8 +19,8 @@ def _texts(code: str, topic: str) -> dict[str, Any]:
 class Language(Formatter):
     """`say("lasso.rule.aic", n=3)` fills `rule.aic` from `templates/text/<code>/lasso.toml`.
 
-    Beside Python's own, a field takes the formats `num`, `count`, `percent`, `r2`, `p` (with
-    its '= ' or '< '), `list`, and `one|many`, which picks a word by the value.
+    Beside Python's own, a field takes the formats `num`, `count`, `percent`, `r2`, `gain` (in
+    R²), `p` (with its '= ' or '< '), `list`, and `one|many`, which picks a word by the value.
     """
 
     def __init__(self, code: str) -> None:
@@ -43,6 +43,8 @@ class Language(Formatter):
                 return numbers.percent(value)
             case "r2":
                 return numbers.r2(value)
+            case "gain":
+                return numbers.r2(value, 4)
             case "p":
                 text = numbers.p_value(value)
                 return f"< {text[1:]}" if text.startswith("<") else f"= {text}"

@@ -101,11 +101,13 @@ def criterion_cells(values: Values) -> list[Cell]:
     ]
 
 
-def distance_cells(values: Values) -> list[Cell]:
-    """ΔAIC and ΔBIC."""
+def distance_cells(values: Values, places: int) -> list[Cell]:
+    """Distances from the best. One too small for these places is shown as less than the last."""
+    unit = 10.0**-places
     return [
-        replace(cell, text="<0.1") if 0 < (cell.value or 0) < 0.05 else cell
-        for cell in criterion_cells(values)
+        replace(cell, text=f"<{numbers.number(unit, 1)}") if 0 < (cell.value or 0) < unit else cell
+        for value in values
+        for cell in fixed_cells([value], places * ((value or 0) < 100_000))
     ]
 
 
@@ -114,9 +116,8 @@ def r2_cells(values: Values, places: int = 3) -> list[Cell]:
 
 
 def r2_places(fits: Iterable[Fit | None]) -> int:
-    """Three, or up to five where the two highest adjusted R² would look the same."""
-    values = {round(fit.adj_r2, 7) for fit in fits if fit and fit.adj_r2 is not None}
-    top = sorted(values)[-2:]
+    """Three, or up to five where that tells the two highest adjusted R² apart."""
+    top = sorted({round(fit.adj_r2, 5) for fit in fits if fit and fit.adj_r2 is not None})[-2:]
     return next((n for n in (3, 4) if len({round(value, n) for value in top}) == len(top)), 5)
 
 

@@ -1,7 +1,7 @@
 """The side-by-side regression table."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from reportgen.document import Cell, Row, RowGroup, Table
 from reportgen.results import Coefficient, Fit
@@ -47,6 +47,9 @@ def coefficient_table(
         _header(context, columns, several_outcomes=len(outcomes) > 1),
         tuple(body),
         cells.distinct(_notes(context, fits, choice, by_term, body)),
+        seams=tuple(
+            at for at, (a, b) in enumerate(pairwise(fits), 2) if bool(a.rule) != bool(b.rule)
+        ),
     )
 
 

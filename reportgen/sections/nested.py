@@ -39,7 +39,11 @@ def _summary(context: Context, steps: Sequence[NestedStep]) -> str:
     say = context.say
     lucky = [step for step in steps if step.within_chance]
     risen = [step for step in lucky if (step.adj_r2_gain or 0) > 0]
-    if not lucky:
+    doubtful = [step for step in steps if _verdict(step) == "unclear"]
+    unclear = say("nested.unclear", steps=_quoted(context, doubtful)) if doubtful else ""
+    if not lucky and doubtful:
+        verdict = ""
+    elif not lucky:
         verdict = say("nested.beyond_one" if len(steps) == 1 else "nested.beyond_all")
     elif len(lucky) > 2:
         verdict = say("nested.within_many", lucky=len(lucky), n=len(steps))
@@ -48,7 +52,14 @@ def _summary(context: Context, steps: Sequence[NestedStep]) -> str:
     still = say(
         "nested.still_rises_there" if risen == lucky else "nested.still_rises", n=len(risen)
     )
-    return say.sentences(say("nested.intro"), verdict, still * bool(risen))
+    return say.sentences(say("nested.intro"), verdict, still * bool(risen), unclear)
+
+
+def _verdict(step: NestedStep) -> str:
+    """The band assumes classical errors, so the model's own test has to agree with it."""
+    if step.within_chance:
+        return "within"
+    return "unclear" if step.wald and (step.wald.p_value or 0) > LEVEL else "beyond"
 
 
 def _wald_table(context: Context, steps: Sequence[NestedStep]) -> Table:
@@ -70,7 +81,7 @@ def _wald_table(context: Context, steps: Sequence[NestedStep]) -> Table:
 def _gain_table(context: Context, steps: Sequence[NestedStep]) -> Table:
     say = context.say
     actual, chance = say("nested.actual"), say("nested.by_chance")
-    verdicts = (say(f"nested.verdict.{'within' if s.within_chance else 'beyond'}") for s in steps)
+    verdicts = (say(f"nested.verdict.{_verdict(step)}") for step in steps)
     counts = (context.fits[step.larger].df - context.fits[step.smaller].df for step in steps)
     columns = [
         _steps_column(context, steps),

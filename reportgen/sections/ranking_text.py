@@ -22,7 +22,7 @@ def comparison_paragraphs(context: Context) -> list[Block]:
         say("scoreboard.mixed_scales") * any(r.mixed_scales for r in analysis.rankings),
     ]
     blocks = paragraph(say.sentences(*sentences))
-    if reasons := _not_ranked(context):
+    if len(models) > 1 and (reasons := _not_ranked(context)):
         blocks.append(Bullets(tuple(Item((Span(reason),)) for reason in reasons)))
     return blocks
 

@@ -79,7 +79,7 @@ def _fit_columns(context: Context, panel: Panel) -> list[Column]:
     standings = _rivals(panel)
     for name in ("aic", "bic"):
         levels = cells.criterion_cells(getattr(fit, name) if fit else None for fit in fits)
-        deltas = cells.distance_cells(getattr(s, f"delta_{name}") if s else None for s in standings)
+        deltas = cells.distance_cells([s and getattr(s, f"delta_{name}") for s in standings], 1)
         columns += [column(name, levels), column(f"delta_{name}", panel.marked(name, deltas))]
     return [*columns[:3], *(_muted_after_search(column, fits) for column in columns[3:])]
 
@@ -144,10 +144,10 @@ def _evidence_columns(context: Context, panel: Panel) -> list[Column]:
     validation, holdout = say("scoreboard.heading.validation"), say("common.heading.holdout")
     sizes = [entry.gap.rmse if entry.gap else None for entry in entries]
     spreads = [entry.gap.se if entry.gap and entry.gap.rmse else None for entry in entries]
-    # Enough places to see why a gap is or is not a tie.
-    places = max((numbers.decimals(se, 2) for se in spreads if se), default=0)
-    places = min(max(places, panel.places("cv")), panel.places("cv") + 2)
-    gaps, errors = cells.fixed_cells(sizes, places), cells.fixed_cells(spreads, places)
+    # One more place than the errors have, if that shows why a gap is or is not a tie.
+    places = panel.places("cv")
+    places += any(numbers.decimals(se, 2) > places for se in spreads if se)
+    gaps, errors = cells.distance_cells(sizes, places), cells.distance_cells(spreads, places)
     r2 = say("scoreboard.heading.r2")
     return [
         Column(say("common.heading.model"), [entry.name for entry in entries], align="l"),

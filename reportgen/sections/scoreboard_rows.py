@@ -49,18 +49,16 @@ class Panel:
         return bool(self.ranking and self.ranking.mixed_scales and entry.cv and not entry.gap)
 
     def marked(self, criterion: str, column: list[Cell]) -> list[Cell]:
-        """Marks the best by `criterion`, and any other model with the very same value."""
+        """Marks the best by `criterion`, and any other model that shows the same figure."""
         if not self.ranking:
             return column
         names = [entry.fit and entry.fit.name for entry in self.entries]
         winner = self.ranking.best.get(criterion)
-        best = column[names.index(winner)].value if winner and winner in names else None
+        best = column[names.index(winner)].text if winner and winner in names else None
         if len({cell.value for name, cell in zip(names, column, strict=True) if name} - {None}) < 2:
             return column
         return [
-            replace(cell, style="best")
-            if name and best is not None and cell.value == best
-            else cell
+            replace(cell, style="best") if name and best and cell.text == best else cell
             for name, cell in zip(names, column, strict=True)
         ]
 

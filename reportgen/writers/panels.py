@@ -26,6 +26,8 @@ _MODEST_GAP = 0.45 * TEXT_HEIGHT
 _AIR_EMS = 0.7
 # Text longer than this wraps sooner than force another panel.
 _NAMES_EMS, _TEXT_EMS, _HEADING_EMS = 13.0, 9.0, 6.5
+_STYLES = (*((size, _NAMES_EMS) for size in SIZES), (SIZES[-1], _TEXT_EMS))
+"""A type size and the room that row names are sure of, from the most generous down."""
 _WORD = re.compile(rf"（?[!-\u2e7f]+[）・、]?|{JAPANESE_CHARACTER.pattern}{{1,4}}")
 
 # (How many panels, how uneven), and the columns of each.
@@ -91,22 +93,22 @@ class Panel:
 def split(table: Table) -> list[Panel]:
     """The fewest panels that fit the text width, at the largest size that needs no more."""
     grid = grid_of(table)
-    least, _ = _width_range(grid)
-    plans = {size: _breaks(least, TEXT_WIDTH / size, grid) for size in SIZES}
-    size = min(SIZES, key=lambda size: len(plans[size]))
+    least = {names: _width_range(grid, names)[0] for names in (_NAMES_EMS, _TEXT_EMS)}
+    plans = [(_breaks(least[n], TEXT_WIDTH / size, grid, table), size, n) for size, n in _STYLES]
+    plan, size, names = min(plans, key=lambda option: len(option[0]))
     panels: list[Panel] = []
-    for columns in plans[size]:
-        part = table if len(plans[size]) == 1 else _select(table, grid, columns)
-        if columns != plans[size][-1]:
+    for columns in plan:
+        part = table if len(plan) == 1 else _select(table, grid, columns)
+        if columns != plan[-1]:
             part = replace(part, notes=())
         part_grid = grid if part is table else grid_of(part)
-        ems = _share_out(part_grid, TEXT_WIDTH / size, stretch=part is not table)
+        ems = _share_out(part_grid, TEXT_WIDTH / size, names, stretch=part is not table)
         widths = tuple(width * size for width in ems)
         panels.append(Panel(part, part_grid, widths, size, continued=bool(panels)))
     return panels
 
 
-def _width_range(grid: Grid) -> tuple[list[float], list[float]]:
+def _width_range(grid: Grid, names: float) -> tuple[list[float], list[float]]:
     """For each column in ems: the least it can be read in, and the width at which none wraps."""
     least = [text_width(column.before + column.after) for column in grid.columns]
     full = least.copy()
@@ -115,7 +117,7 @@ def _width_range(grid: Grid) -> tuple[list[float], list[float]]:
             index, style = placed.start, placed.cell.style
             width = text_width(placed.text, style == "best") + (style == "indent")
             full[index] = max(full[index], width)
-            most = _TEXT_EMS if index else _NAMES_EMS
+            most = _TEXT_EMS if index else names
             least[index] = max(least[index], width if placed.cell.value else min(width, most))
     headings = [placed for row in grid.header for placed in row]
     for placed in sorted(headings, key=lambda placed: placed.cell.span):
@@ -133,7 +135,7 @@ def _width_range(grid: Grid) -> tuple[list[float], list[float]]:
     return [width + gaps for width in least], roomy
 
 
-def _breaks(least: list[float], room: float, grid: Grid) -> list[range]:
+def _breaks(least: list[float], room: float, grid: Grid, table: Table) -> list[range]:
     """Runs of columns: as few as fit, then with column groups whole, then of even width."""
     edges = [0.0, *accumulate(least)]
     inside_group = {
@@ -150,14 +152,14 @@ def _breaks(least: list[float], room: float, grid: Grid) -> list[range]:
             if used > 1 and options:
                 break
             (count, cost), runs = best[start]
-            cost += used**2 + 0.1 * (start in inside_group)
+            cost += used**2 + 0.1 * (start in inside_group) - 0.2 * (start in table.seams)
             options.append(((count + 1, cost), [*runs, range(start, stop)]))
         best[stop] = min(options, key=lambda option: option[0])
     return best[len(least)][1] or [range(1, 1)]
 
 
-def _share_out(grid: Grid, room: float, stretch: bool) -> list[float]:
-    least, full = _width_range(grid)
+def _share_out(grid: Grid, room: float, names: float, stretch: bool) -> list[float]:
+    least, full = _width_range(grid, names)
     if sum(least) >= room:
         return [width * room / sum(least) for width in least]
     if sum(full) >= room:
@@ -191,7 +193,10 @@ def _select(table: Table, grid: Grid, columns: range) -> Table:
     for group, rows in zip(table.body, grid.body, strict=True):
         if not (terms and rows and rows[0][0].cell.style == "indent"):
             terms.append([])
-        terms[-1].append((group, replace(group, rows=tuple(map(cut, rows)))))
+        lines = tuple(map(cut, rows))
+        if group.rule_above:
+            lines = tuple(line for line in lines if any(cell.text for cell in line[1:])) or lines
+        terms[-1].append((group, replace(group, rows=lines)))
     body = [part for term in terms if any(_belongs(*pair) for pair in term) for _, part in term]
     return replace(
         table,

@@ -92,7 +92,7 @@ def test_a_focus_effect_on_a_log_outcome_is_in_percent_and_is_tried_with_other_e
     document = report_on({"focus": ["x"], "model": [model("A", "log(y) ~ x + z")]})
     fit = smf.ols("np.log(y) ~ x + z", panel()).fit()
     effects = table(document, "table-effects")
-    assert effects.body[0].title == "Percent change in y for one more unit of x"
+    assert effects.body[0].title == "Percent change in y for a one-unit rise in x"
     assert line(effects, "A")["Estimate"].value == pytest.approx(100 * np.expm1(fit.params["x"]))
     others = table(document, "table-other-errors")
     assert line(others, "Classical")["SE"].value == pytest.approx(fit.bse["x"])

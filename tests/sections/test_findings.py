@@ -88,7 +88,7 @@ def test_a_long_list_ends_on_page_one(tmp_path, language, last_words):
 
 def test_labels_are_text_and_not_templates():
     result = found({"x": X, "y": X + E}, "y ~ x", focus="x", labels={"x": "{model} <b>"})
-    assert "one more unit of {model} <b> is" in result.messages["focus_effect"]
+    assert "a one-unit rise in {model} <b> is" in result.messages["focus_effect"]
 
 
 def test_an_empty_list_says_so():

@@ -10,7 +10,8 @@ def comparison_findings(analysis: Analysis) -> Iterator[Finding]:
     for ranking in analysis.rankings:
         yield from _verdict(analysis, ranking)
         yield from _disagreement(analysis, ranking)
-    yield from _not_ranked(analysis)
+    if len(analysis.models) > 1:
+        yield from _not_ranked(analysis)
     yield from _within_chance(analysis)
     for sweep in analysis.sweeps:
         yield from _sweep(sweep)

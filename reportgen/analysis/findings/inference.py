@@ -10,7 +10,7 @@ from reportgen.analysis.findings.subjects import (
     warn,
     with_inference,
 )
-from reportgen.results import Coefficient, Fit
+from reportgen.results import Fit
 from reportgen.summary import LEVEL, Analysis, Finding
 
 FEW_CLUSTERS = 30
@@ -18,7 +18,7 @@ SMALL_SAMPLE = 100
 SKEWNESS = 1
 KURTOSIS = 3
 HETEROSKEDASTICITY = 0.01
-WIDER_INTERVAL = 1.1
+CLEARLY_INSIGNIFICANT = 2 * LEVEL
 
 
 def inference_findings(analysis: Analysis) -> Iterator[Finding]:
@@ -71,19 +71,14 @@ def _non_normal(fit: Fit) -> Evidence | None:
     return {"p": found.normality.p_value, "rows": fit.nobs} if far_off else None
 
 
-def _width(coefficient: Coefficient) -> float:
-    return (coefficient.ci_high or 0.0) - (coefficient.ci_low or 0.0)
-
-
 def _fragile(fit: Fit) -> Evidence | None:
-    """A significant focus term that another kind of error, clearly wider, finds insignificant."""
+    """A significant focus term that another kind of error finds clearly insignificant."""
     own = {c.term: c for c in fit.coefficients}
     for check in sorted(fit.error_checks, key=lambda check: -(check.coefficient.p_value or 0)):
         other, reported = check.coefficient, own[check.coefficient.term]
         if other.p_value is None or reported.p_value is None:
             continue
-        crosses = reported.p_value < LEVEL <= other.p_value
-        if crosses and _width(other) >= WIDER_INTERVAL * _width(reported):
+        if reported.p_value < LEVEL and other.p_value >= CLEARLY_INSIGNIFICANT:
             return {
                 "variable": other.term,
                 "p": reported.p_value,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from reportgen.analysis.findings.subjects import (
+    DIAGNOSTIC_LEVEL,
     Evidence,
     involves,
     leading_models,
@@ -41,9 +42,13 @@ def _omitted(fit: Fit) -> Evidence | None:
 
 def _functional_form(fit: Fit) -> Evidence | None:
     test = fit.diagnostics and fit.diagnostics.reset
-    if test and rejects(test, CURVATURE):
-        return {"p": test.p_value, "share": test.size}
-    return None
+    if not (test and test.size and fit.df_resid and rejects(test, CURVATURE)):
+        return None
+    # Powers of the fit give a few rows high leverage, so a robust RESET rejects too often. The
+    # classical F(2, d) test has to agree; its p-value is (1 − share)^(d/2).
+    if max(1 - test.size, 0) ** ((fit.df_resid - 2) / 2) >= DIAGNOSTIC_LEVEL:
+        return None
+    return {"p": test.p_value, "share": test.size}
 
 
 def _collinearity(analysis: Analysis, fit: Fit) -> Evidence | None:

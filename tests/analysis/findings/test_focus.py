@@ -12,7 +12,7 @@ def test_log_outcome_is_reported_in_percent_with_its_interval():
     peer = sm.OLS(np.log(y), sm.add_constant(x)).fit(cov_type="HC1", use_t=True)
     estimate, low, high = 100 * np.expm1([peer.params[1], *peer.conf_int()[1]])
     assert result.messages["focus_effect"] == (
-        f"In “A”, one more unit of Skill is associated with an increase of {estimate:.1f}% in "
+        f"In “A”, a one-unit rise in Skill is associated with an increase of {estimate:.1f}% in "
         f"Wage (95% interval +{low:.1f}% to +{high:.1f}%)."
     )
 
@@ -68,8 +68,8 @@ def test_a_variable_that_enters_at_one_lag_is_named_with_its_date():
         found(columns, formula, focus="x", data={"time": "t"}).messages["focus_effect"]
         for formula in ("y ~ lag(x, 2)", "y ~ lag(x, 1:2)")
     )
-    assert "one more unit of x (t−2) is" in one
-    assert "one more unit of x is" in two
+    assert "a one-unit rise in x (t−2) is" in one
+    assert "a one-unit rise in x is" in two
     assert "summed over its lags" in two
 
 
