@@ -108,6 +108,8 @@ class Changes(RowChanges):
     """Of reportgen, where it was another."""
     models_added: tuple[str, ...] = ()
     models_removed: tuple[str, ...] = ()
+    references: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """By category, the reference level before and now, where it is another."""
     coefficients: tuple[Move, ...] = ()
     """Every slope that moved, the furthest first."""
     fits: tuple[FitChange, ...] = ()

@@ -1,7 +1,7 @@
 """What differs between the results of two runs."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -55,25 +55,33 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
         if (was := before.get(now.name))
         and (was.kind, was.outcome.text) == (now.kind, now.outcome.text)
     ]
-    moves = [move for was, now in pairs for move in _moves(was, now, new.focus_terms)]
+    references = _references(old, new)
+    rebased = rebased_terms(new, references) | rebased_terms(old, references)
+    moves = [
+        move
+        for was, now in pairs
+        for move in _moves(was, now, new.focus_terms)
+        if move.term not in rebased
+    ]
     warned, warns = _warnings(old), _warnings(new)
     preferred, prefers = _preferred(old), _preferred(new)
     return replace(
         changes,
         models_added=tuple(model.name for model in new.models if model.name not in before),
         models_removed=tuple(name for name in before if name not in names),
+        references=references,
         coefficients=tuple(sorted(moves, key=lambda move: -move.size)),
         fits=tuple(
             FitChange(now.name, was.fit, now.fit, now.pseudo_r2 is not None)
             for was, now in pairs
             if was.fit is not None and now.fit is not None and abs(now.fit - was.fit) > _ROUNDING
         ),
-        selections=tuple(filter(None, (_selection(was, now) for was, now in pairs))),
+        selections=tuple(filter(None, (_selection(was, now, rebased) for was, now in pairs))),
         preferred_before=preferred if preferred != prefers else (),
         preferred_now=prefers if preferred != prefers else (),
         warnings_new=tuple(code for code in warns if code not in warned),
         warnings_cleared=tuple(code for code in warned if code not in warns),
-        trend=(*changes.trend, _point(new))[-TREND_RUNS:],
+        trend=(*(_without(p, rebased) for p in changes.trend), _point(new))[-TREND_RUNS:],
     )
 
 
@@ -97,6 +105,27 @@ def _entries(spec: Mapping[str, Any]) -> dict[str, Any]:
     return entries
 
 
+def _references(old: StoredResult, new: StoredResult) -> dict[str, tuple[str, str]]:
+    before, after = (
+        {p.text: p.reference for t in result.terms.values() for p in t.parts if p.reference}
+        for result in (old, new)
+    )
+    return {
+        name: (before[name], now) for name, now in after.items() if before.get(name, now) != now
+    }
+
+
+def rebased_terms(result: StoredResult, categories: Collection[str]) -> set[str]:
+    """Terms whose meaning depends on the reference level of one of these categories.
+
+    They are its dummies and interactions, and what it is interacted with: beside x:region, the
+    coefficient of x is the slope in the reference region.
+    """
+    variables = {name: {part.text for part in term.parts} for name, term in result.terms.items()}
+    holders = {frozenset(each) for each in variables.values() if not each.isdisjoint(categories)}
+    return {name for name, each in variables.items() if any(each <= held for held in holders)}
+
+
 def _moves(old: StoredModel, new: StoredModel, focus: tuple[str, ...]) -> Iterator[Move]:
     errors = {coefficient.term: coefficient.std_error for coefficient in old.coefficients}
     before = old.estimated
@@ -109,8 +138,8 @@ def _moves(old: StoredModel, new: StoredModel, focus: tuple[str, ...]) -> Iterat
             yield Move(new.name, term, was, now, distance, (was < 0) != (now < 0), term in focus)
 
 
-def _selection(old: StoredModel, new: StoredModel) -> SelectionChange | None:
-    before, after = old.estimated, new.estimated
+def _selection(old: StoredModel, new: StoredModel, rebased: set[str]) -> SelectionChange | None:
+    before, after = (dict.fromkeys(t for t in m.estimated if t not in rebased) for m in (old, new))
     if new.kind != "lasso" or before.keys() == after.keys():
         return None
     entered = tuple(term for term in after if term not in before)
@@ -125,6 +154,13 @@ def _warnings(result: StoredResult) -> list[str]:
 
 def _preferred(result: StoredResult) -> tuple[str, ...]:
     return tuple(r.preferred for r in result.rankings if r.preferred and r.reason != "only_model")
+
+
+def _without(point: RunPoint, terms: set[str]) -> RunPoint:
+    models = (
+        replace(m, focus=tuple(e for e in m.focus if e.term not in terms)) for m in point.models
+    )
+    return replace(point, models=tuple(models))
 
 
 def _point(result: StoredResult) -> RunPoint:

@@ -90,5 +90,5 @@ def read_result(content: bytes, place: str) -> StoredResult:
         where = ".".join(map(str, problem["loc"])) or "top level"
         raise InputError(
             f"{place}: not a result in format version 1 ({where}: {problem['msg']}). "
-            "Give the JSON file of one report, as `reportgen run` writes it."
+            "Give the JSON file of one report from `reportgen run`; for a batch, a group's."
         ) from None

@@ -5,32 +5,42 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.data.dataset import Dataset
+from reportgen.design.expression import is_call, walk
 from reportgen.design.matrix import Design
-from reportgen.design.study import plan_study
+from reportgen.design.study import Study, plan_study
+from reportgen.design.tasks import Task
 from reportgen.spec import Spec
 from reportgen.spec.models import ModelSpec
 
 
 def prediction_errors(
-    spec: Spec, dataset: Dataset, coefficients: Mapping[str, Mapping[str, float]], rows: np.ndarray
+    spec: Spec,
+    dataset: Dataset,
+    coefficients: Mapping[str, Mapping[str, float]],
+    rows: np.ndarray,
+    lost_rows: bool,
 ) -> dict[str, tuple[int, float]]:
     """By model, the count of usable `rows` (positions or a mask) and their unweighted RMSE.
 
     Left out are models with absorbed effects or a term that no longer exists, and rows in a
-    category that the earlier run did not have.
+    category that the earlier run did not have. trend() counts from the first period, so a model
+    with it is left out where that may have moved.
     """
     study = plan_study(spec, dataset)
     wanted = np.zeros(dataset.rows, bool)
     wanted[rows] = True
+    calendar = study.variables.calendar
+    new_start = lost_rows or bool(calendar and wanted[calendar.periods == 0].any())
     errors = {}
-    for name, known in coefficients.items():
+    for name, every in coefficients.items():
         owners = [t for t in study.tasks if name == t.name or name.startswith(f"{t.name} (")]
         task = max(owners, key=lambda owner: len(owner.name), default=None)
-        if task is None or task.absorb:
+        if task is None or task.absorb or (new_start and _has_trend(study, task)):
             continue
         coder, layout = study.coders[study.sample_of(task)], study.layouts[task.name]
         design, chosen = Design(coder), wanted[coder.rows.positions]
         by_name = {design.name(column): column for column in layout.regressors}
+        known = {term: value for term, value in every.items() if value or term in by_name}
         if not known.keys() <= by_name.keys():
             continue
         dummies = {c for c in layout.slopes if any(k is not None for _, k in coder.pieces[c])}
@@ -47,3 +57,11 @@ def prediction_errors(
         if len(predicted):
             errors[name] = len(predicted), float(np.sqrt(np.mean((values[0] - predicted) ** 2)))
     return errors
+
+
+def _has_trend(study: Study, task: Task) -> bool:
+    scope = study.variables.scope
+    derived = [scope.derived[name] for name in scope.reach(task.variables) if name in scope.derived]
+    return any(
+        is_call(part, "trend") for node in (*task.variables, *derived) for part in walk(node)
+    )

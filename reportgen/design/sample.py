@@ -103,8 +103,8 @@ class Sampler:
         if len(training) < 2:
             raise InputError(
                 f"{tasks[0].place}: {len(training)} of {len(held_out):,} rows can be used"
-                f"{' (' + tally.describe() + ')' if tally.lost else ''}. "
-                "Give more data, or leave out what costs the rows."
+                f"{' (' + tally.describe() + ')' if tally.lost else ''}, and a fit needs at "
+                "least 2. Give more data, or leave out what costs the rows."
             )
         summary = Sample(
             models=tuple(task.name for task in tasks),

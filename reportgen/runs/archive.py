@@ -56,6 +56,7 @@ class Record(Stored):
     data_fingerprint: str | None = None
     data_ends_line: bool = False
     settings_fingerprint: str | None = None
+    grouping_fingerprint: str | None = None
     stale: bool = False
     baselines: dict[str, Baseline] = {}
     """By group; '' without `by`."""

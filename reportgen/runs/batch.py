@@ -18,6 +18,8 @@ from reportgen.runs.edition import Edition, Job, Order, make_report
 from reportgen.runs.groups import Split
 from reportgen.runs.index import render_index
 from reportgen.runs.secrets import describe
+from reportgen.sections.context import Context
+from reportgen.sections.term_choice import check_table_names
 
 DASK_VARIABLE = "REPORTGEN_DASK"
 # A Dask worker runs tasks in threads, and neither matplotlib nor WeasyPrint is safe in two at once.
@@ -41,6 +43,8 @@ def make_batch(job: Job, split: Split) -> Edition:
         (job.stem, *(stem for e in editions for stem in e.stems)),
         failures,
     )
+    say = Language(job.spec.language)
+    check_table_names(*(Context(r.analysis, job.spec, say) for r in batch.reports.values()))
     others = [name for name in split.orders[0].archived_formats if name not in job.formats]
     return replace(
         batch,

@@ -119,10 +119,11 @@ def _table(comparison: _Comparison) -> Table:
     say = context.say
     fits = [group.fits.get(model.name) for group in groups.values()]
     measure = "adj_r2" if model.pseudo_r2 is None else "pseudo_r2"
-    preferred = (
+    preferred = [
         say.listed([group.model_label(name) for name in group.fits if name in group.preferred])
         for group in groups.values()
-    )
+    ]
+    preferred = [names or say("runs.index.none") * any(preferred) for names in preferred]
     columns = [
         text_column(comparison.by, groups),
         Column(say("common.statistic.nobs"), count_cells(f.nobs if f else None for f in fits)),
@@ -139,7 +140,10 @@ def _table(comparison: _Comparison) -> Table:
 def _term_columns(comparison: _Comparison, term: Term) -> list[Column]:
     say, label = comparison.context.say, comparison.context.label(term.name)
     found = [comparison.coefficient(name, term) for name in comparison.groups]
-    wanted = sorted(numbers.estimate_decimals(c.estimate, c.std_error) for c in found if c.estimate)
+    digits = comparison.context.spec.table.digits
+    wanted = sorted(
+        numbers.estimate_decimals(c.estimate, c.std_error, digits) for c in found if c.estimate
+    )
     places = wanted[len(wanted) // 2] if wanted else 0
     estimates, errors = [c.estimate for c in found], [c.std_error for c in found]
     return [

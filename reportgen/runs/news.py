@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.language import Language
+from reportgen.report import Report
 from reportgen.runs.archive import Record
 from reportgen.runs.edition import Edition
 from reportgen.runs.notice import Notice, write_notice
@@ -14,33 +15,53 @@ MOST_ATTACHED_BYTES = 15 * 10**6
 """Encoded, this stays below the 25 MB that most mail servers take."""
 
 
-def report_notice(spec: Spec, record: Record, edition: Edition, changed: bool) -> Notice | None:
+def report_notice(
+    spec: Spec, record: Record, edition: Edition, *, changed: bool, recovered: bool
+) -> Notice | None:
     delivery, say = spec.delivery, Language(spec.language)
     if delivery is None:
         return None
-    if record.status == "ok" and not {"always": True, "change": changed}.get(delivery.when):
+    wanted = recovered or {"always": True, "change": changed}.get(delivery.when)
+    if record.status == "ok" and not wanted:
         return None
-
-    def named(group: str, text: str) -> str:
-        return say("common.pair", name=group, value=text) if group else text
-
-    changes, findings = [], []
-    for group, report in edition.reports.items():
-        # A batch gives each group one line under each heading.
-        most = 1 if group else None
-        said = change_sentences(Context(report.analysis, spec, say))
-        found = [f["message"] for f in report.to_dict()["findings"] if f["severity"] != "alert"]
-        changes += [named(group, text) for text in said[:most]]
-        findings += [named(group, text) for text in found[:most]]
+    compared = any(report.analysis.changes for report in edition.reports.values())
+    changes = {
+        group: change_sentences(Context(report.analysis, spec, say))
+        or [say("runs.new_group")] * compared
+        for group, report in edition.reports.items()
+    }
+    findings = {group: _findings(report) for group, report in edition.reports.items()}
     attached, left_out = _attachments(edition, delivery.attach if delivery.to else ())
     parts: dict[str, Sequence[str]] = {
         "alerts": record.alerts,
-        "groups": [named(group, why) for group, why in edition.failures.items()],
-        "changes": changes,
-        "findings": findings,
+        "groups": [say("common.pair", name=g, value=why) for g, why in edition.failures.items()],
+        "changes": [say("runs.recovered")] * recovered + _merged(changes, say),
+        "findings": _merged(findings, say),
         "too_large": left_out,
     }
     return write_notice(spec, record, parts, [f"files/{name}" for name in attached])
+
+
+def _findings(report: Report) -> list[str]:
+    """A group of a batch gives its first finding and its warnings."""
+    found = [f for f in report.to_dict()["findings"] if f["severity"] != "alert"]
+    if report.spec.by:
+        found = found[:1] + [finding for finding in found[1:] if finding["severity"] == "warning"]
+    return [finding["message"] for finding in found]
+
+
+def _merged(sentences: dict[str, list[str]], say: Language) -> list[str]:
+    """Each sentence once, after the groups that it is about, unless it is about them all."""
+    groups: dict[str, list[str]] = {}
+    for group, texts in sentences.items():
+        for text in texts:
+            groups.setdefault(text, []).append(group)
+    return [
+        text
+        if len(names) >= len(sentences) and (len(sentences) > 1 or not names[0])
+        else say("common.pair", name=say.listed(names), value=text)
+        for text, names in groups.items()
+    ]
 
 
 def _attachments(edition: Edition, formats: Sequence[str]) -> tuple[list[str], list[str]]:

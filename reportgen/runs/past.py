@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analysis.changes import compare
+from reportgen.analysis.changes import compare, rebased_terms
 from reportgen.analysis.changes_alerts import change_findings
 from reportgen.analysis.changes_result import StoredModel, StoredResult, read_result
 from reportgen.analysis.prediction import prediction_errors
 from reportgen.changes import Changes, Prediction, RowChanges
 from reportgen.data.dataset import Dataset
 from reportgen.report import Report
+from reportgen.results import INTERCEPT
 from reportgen.spec import Spec
 
 
@@ -43,8 +44,9 @@ class Past:
     def _predictions(self, models: list[StoredModel], spec: Spec) -> tuple[Prediction, ...]:
         if not (models and len(self.new_rows)):
             return ()
-        coefficients = {model.name: model.estimated for model in models}
-        errors = prediction_errors(spec, self.dataset, coefficients, self.new_rows)
+        coefficients = {m.name: {c.term: c.estimate or 0.0 for c in m.coefficients} for m in models}
+        lost_rows = bool(self.rows.rows_removed)
+        errors = prediction_errors(spec, self.dataset, coefficients, self.new_rows, lost_rows)
         return tuple(
             Prediction(model.name, *errors[model.name], model.cv_rmse)
             for model in models
@@ -57,4 +59,10 @@ def _unaltered(old: StoredResult, new: StoredResult, changes: Changes) -> list[S
     if any(key.startswith(("variables.", "data.")) for key in changes.spec_keys):
         return []
     current = {(model.name, model.kind, model.formula) for model in new.models}
-    return [model for model in old.models if (model.name, model.kind, model.formula) in current]
+    rebased = rebased_terms(old, changes.references) - {INTERCEPT}
+    return [
+        model
+        for model in old.models
+        if (model.name, model.kind, model.formula) in current
+        and rebased.isdisjoint(c.term for c in model.coefficients)
+    ]

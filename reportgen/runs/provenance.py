@@ -40,9 +40,15 @@ def style_files(spec: Spec) -> list[Path]:
     return [path for path in found if path.is_file() and not path.name.startswith(".")]
 
 
-def settings_fingerprint(spec: Spec, formats: tuple[str, ...]) -> str:
+def grouping_fingerprint(spec: Spec) -> str:
+    """Of the keys that decide which groups a batch has."""
+    keys = [spec.by, spec.data.where, sorted(spec.variables.items())]
+    return hashlib.sha256(json.dumps(keys).encode()).hexdigest()
+
+
+def settings_fingerprint(spec: Spec) -> str:
     """When it is run, and how much history is kept, make no difference to a report."""
-    digest = hashlib.sha256(repr((VERSION, sorted(formats))).encode())
+    digest = hashlib.sha256(VERSION.encode())
     content = json.loads(spec_json(spec))
     kept = {key: value for key, value in content.items() if key not in ("schedule", "history")}
     digest.update(json.dumps(kept, sort_keys=True).encode())

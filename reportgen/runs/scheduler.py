@@ -103,14 +103,16 @@ class Scheduler:
     def _take_turn(self, entry: _Entry, archive: Archive, spec: Spec) -> int:
         started, before = now(), next(archive.records(), None)
         status, cause = (2, entry.fault) if entry.fault else self._supervise(entry.path, spec)
-        ran = next(archive.records(), None) != before
+        latest = next(archive.records(), None)
+        ran = latest != before
         if cause:
             log.error("%s: %s", entry.path.name, cause)
             if not ran or archive.unfinished():
                 self._record(archive, spec, cause)
         if cause == STOPPED:
             return 0
-        failed = status in (1, 2)
+        # A run whose delivery has to be retried has still been made.
+        failed = status in (1, 2) and not (ran and latest and not latest.error)
         entry.turn = Turn(at=started, result="failed" if failed else "ran" if ran else "skipped")
         entry.resend_at = time.monotonic() + _RESEND_SECONDS
         note_turn(archive, entry.turn)

@@ -18,7 +18,7 @@ from reportgen.runs.failure import failure_notice, record_failure, recover
 from reportgen.runs.groups import Split, split_groups
 from reportgen.runs.news import report_notice
 from reportgen.runs.outbox import Outbox
-from reportgen.runs.provenance import settings_fingerprint, spec_json
+from reportgen.runs.provenance import grouping_fingerprint, settings_fingerprint, spec_json
 from reportgen.runs.recall import recall
 from reportgen.runs.secrets import describe
 
@@ -65,15 +65,19 @@ def _run(job: Job, archive: Archive, last: Record | None, run: Record) -> Outcom
         "rows": split.reading.rows,
         "data_fingerprint": split.reading.fingerprint,
         "data_ends_line": ends_line(spec.data.path, split.reading),
-        "settings_fingerprint": settings_fingerprint(spec, job.formats),
+        "settings_fingerprint": settings_fingerprint(spec),
+        "grouping_fingerprint": grouping_fingerprint(spec),
         "stale": any(is_stale(spec.alerts, past.unchanged_days) for past in pasts),
     }
     run = run.model_copy(update=facts)
     same_settings = bool(last and last.settings_fingerprint == run.settings_fingerprint)
     groups = {order.group for order in split.orders}
-    vanished = tuple(g for g in last.baselines if g not in groups) if last and same_settings else ()
+    expected = (
+        last.baselines if last and last.grouping_fingerprint == run.grouping_fingerprint else {}
+    )
+    vanished = tuple(group for group in expected if group not in groups)
     same = same_settings and not vanished and all(part.same_data for part in parts)
-    if job.scheduled and same and last and _still_stands(job, last, run):
+    if job.scheduled and same and last and _still_stands(job, archive, last, run):
         archive.abandon(run.number)
         return Outcome(None, (), 0, (SKIPPED.format(last.number),))
 
@@ -87,21 +91,32 @@ def _run(job: Job, archive: Archive, last: Record | None, run: Record) -> Outcom
     baselines = {g: b for g, b in last.baselines.items() if g in groups} if last else {}
     baselines |= {part.order.group: part.baseline for part in made}
     record = _finished(run, edition, baselines, ("spec.json", *files))
-    if notice := report_notice(spec, record, edition, changed=not same):
+    previous = archive.record(run.number - 1)
+    recovered = bool(previous and previous.error and not record.error)
+    if notice := report_notice(spec, record, edition, changed=not same, recovered=recovered):
         Outbox(archive, spec).put(notice)
     archive.commit(record)
     return outcome
 
 
-def _still_stands(job: Job, last: Record, run: Record) -> bool:
+def _still_stands(job: Job, archive: Archive, last: Record, run: Record) -> bool:
     """After a failure the run is made, so that readers who heard of it hear of the recovery."""
     reminded = last.stale and run.started - last.started < _STALE_REMINDER
     return (
         last.number == run.number - 1
         and last.status != "partial"
         and (reminded or not run.stale)
-        and all(Path(job.out, name).is_file() for name in last.published)
+        and all(f"{job.stem}.{suffix}" in last.published for suffix in job.formats)
+        and _in_place(job.out, archive.run_folder(last.number) / "files", last.published)
     )
+
+
+def _in_place(out: Path, archived: Path, names: tuple[str, ...]) -> bool:
+    """A draft, or a run to another folder, leaves other files under the same names."""
+    try:
+        return all((out / name).read_bytes() == (archived / name).read_bytes() for name in names)
+    except OSError:
+        return False
 
 
 def _make(job: Job, split: Split) -> Edition:

@@ -43,7 +43,9 @@ _BUILDERS: dict[str, Callable[[Context], list[Block]]] = {
 def build_document(analysis: Analysis, spec: Spec) -> Document:
     say = Language(spec.language)
     context = Context(analysis, spec, say)
-    check_table_names(context)
+    # A group may lack a level that others have, so a batch checks its groups together.
+    if not spec.by:
+        check_table_names(context)
     report = spec.report
     sections = [_section(context, name) for name in report.sections]
     date = report.date or _today()

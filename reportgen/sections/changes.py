@@ -70,7 +70,8 @@ def _data_sentence(changes: Changes, context: Context) -> str:
     if changes.since:
         run = say("changes.dated_run", date=run_date(changes.since, say))
     if changes.same_data:
-        return say(f"changes.data.{'reordered' if changes.reordered else 'same'}", run=run)
+        shuffled = changes.reordered and not changes.matched_on
+        return say(f"changes.data.{'reordered' if shuffled else 'same'}", run=run)
     if changes.rows_added is None:
         return say("changes.data.unknown", run=run, was=changes.rows_before, now=changes.rows_now)
     counts = {
@@ -104,6 +105,10 @@ def _result_sentences(changes: Changes, context: Context) -> Iterator[str]:
         now = _model_labels(changes.preferred_now, context)
         key = "changed" if was and now else "gained" if now else "lost"
         yield say(f"changes.preferred.{key}", was=was, now=now)
+    for name, (before, after) in changes.references.items():
+        yield say("changes.moves.reference", name=context.label(name), was=before, now=after)
+    if not changes.coefficients and not changes.references:
+        yield say("changes.moves.none")
     furthest = max(changes.coefficients, key=lambda move: move.size, default=None)
     if furthest and furthest.size >= NOTABLE_MOVE:
         model, term = context.model_label(furthest.model), context.label(furthest.term)

@@ -79,7 +79,7 @@ def _fit_columns(context: Context, panel: Panel) -> list[Column]:
     standings = _rivals(panel)
     for name in ("aic", "bic"):
         levels = cells.criterion_cells(getattr(fit, name) if fit else None for fit in fits)
-        deltas = cells.distance_cells([s and getattr(s, f"delta_{name}") for s in standings], 1)
+        deltas = cells.distance_cells((getattr(s, f"delta_{name}", None) for s in standings), 1)
         columns += [column(name, levels), column(f"delta_{name}", panel.marked(name, deltas))]
     return [*columns[:3], *(_muted_after_search(column, fits) for column in columns[3:])]
 

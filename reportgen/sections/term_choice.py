@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.errors import did_you_mean, refuse_all
 from reportgen.results import INTERCEPT, Fit, Term
@@ -64,8 +64,15 @@ def names_model(context: Context, name: str, fit: Fit) -> bool:
     return name in (fit.name, fit.source, context.model_label(fit.name))
 
 
-def check_table_names(context: Context) -> None:
-    """Refuse every name in `[table]` that matches no term or model."""
+def check_table_names(*contexts: Context) -> None:
+    """Refuse every name in `[table]` that matches no term or model in any of these reports."""
+    fits = tuple(fit for context in contexts for fit in context.analysis.models)
+    terms = {name: term for context in contexts for name, term in context.analysis.terms.items()}
+    analysis = replace(contexts[0].analysis, models=fits, terms=terms)
+    _check_names(Context(analysis, contexts[0].spec, contexts[0].say))
+
+
+def _check_names(context: Context) -> None:
     table, fits = context.spec.table, context.analysis.models
     hidden = [name for names in table.hide.values() for name in names]
     terms = {"keep": table.keep, "drop": table.drop, "order": table.order, "hide": hidden}

@@ -135,3 +135,31 @@ def test_the_same_batch_runs_on_a_dask_cluster(tmp_path, monkeypatch):
         assert project.run().status == 0
     assert_matches_separate_fits(project, frame)
     assert project.result("study/A")["changes"]["rows_added"] == 2
+
+
+def test_a_notice_names_a_changed_spec_once_and_groups_that_come_and_go(
+    tmp_path, one_process, monkeypatch
+):
+    whole = areas("A", "B", "C", "D")
+    project = Project.make(tmp_path, HOOK, top=BY, frame=whole[whole.area != "D"])
+    with web_server() as hook:
+        monkeypatch.setenv("HOOK", hook.url)
+        project.run()
+        project.write_spec(HOOK, top=f'{BY}\nse = "HC3"')
+        project.write_data(whole[whole.area != "C"])
+        project.run()
+    parts = hook.received[-1]["parts"]
+    assert parts["Groups without a report"][0].startswith("C: it had rows")
+    assert parts["What changed"][1].startswith("A and B: The spec changed (se)")
+    assert parts["What changed"][-1] == "D: This is the first report on the group."
+
+
+def test_a_table_option_needs_to_match_in_one_group_only(tmp_path, one_process):
+    frame = areas("A", "B").assign(kind=np.resize(["p", "p", "q", "q", "p", "r"], 60))
+    project = Project.make(tmp_path, frame=frame)
+    models = '[[model]]\nname = "m"\nformula = "y ~ x + kind"'
+    project.write_spec('[table]\ndrop = ["kind[r]"]', top=BY, models=models)
+    assert project.run().status == 0
+    project.write_spec('[table]\ndrop = ["kind[s]"]', top=BY, models=models)
+    with pytest.raises(InputError, match=r"no model has the term 'kind\[s\]'"):
+        project.run()

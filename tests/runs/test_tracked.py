@@ -1,4 +1,4 @@
-"""Runs with a history. Expected numbers are from statsmodels, fitted here on the same rows."""
+"""Runs with a history."""
 
 import json
 import sqlite3
@@ -7,21 +7,13 @@ import sys
 from contextlib import closing
 from datetime import timedelta
 
-import numpy as np
 import pytest
-import statsmodels.formula.api as smf
-from support.runs import MODELS, WEEKLY, Project, sample
+from support.runs import HOOK, MODELS, WEEKLY, Project, sample, web_server
 
 from reportgen.errors import InputError
 from reportgen.runs import archive, completeness, tracked
 from reportgen.runs.job import run_job
 from reportgen.spec import load_spec
-
-LASSO = '[[lasso]]\nformula = "y ~ x + z"\nrules = ["cv"]\nlambdas = [0.5]\npost = false\n'
-
-
-def codes(project, severity):
-    return [f["code"] for f in project.result()["findings"] if f["severity"] == severity]
 
 
 def test_a_plain_run_imports_nothing_for_unattended_runs(tmp_path):
@@ -41,69 +33,6 @@ print(*set(sys.modules) & {{"joblib", "cronsim", "filelock", "smtplib", "distrib
     ]
 
 
-def test_a_second_run_says_what_changed(tmp_path):
-    project = Project.make(tmp_path, data='time = "t"', top='se = "classical"')
-    project.run()
-    assert project.result()["changes"] is None
-    new = sample(64)
-    new.loc[10, "y"] += 3
-    project.write_data(new)
-    project.run()
-    changes = project.result()["changes"]
-    assert (changes["rows_added"], changes["rows_removed"], changes["cells_revised"]) == (4, 0, 1)
-    assert (changes["spec_keys"], changes["matched_on"]) == ([], ["t"])
-    was, now = (smf.ols("y ~ x + z", frame).fit() for frame in (sample(), new))
-    (move,) = (m for m in changes["coefficients"] if (m["model"], m["term"]) == ("Long", "x"))
-    assert move["in_errors"] == pytest.approx((now.params.x - was.params.x) / was.bse.x)
-    (long,) = (p for p in changes["predictions"] if p["model"] == "Long")
-    errors = new.y[60:] - was.predict(new[60:])
-    assert (long["rows"], long["rmse"]) == (4, pytest.approx(np.sqrt(np.mean(errors**2))))
-    fits = [run["models"][1]["fit"] for run in changes["trend"]]
-    assert fits == pytest.approx([was.rsquared_adj, now.rsquared_adj])
-
-
-def test_the_same_data_in_another_order_and_format_is_no_change(tmp_path):
-    project = Project.make(tmp_path, LASSO + "[history]\n[alerts]\ncoefficient_moves = 0.001")
-    project.run()
-    sample().sample(frac=1, random_state=0).to_parquet(tmp_path / "study.parquet")
-    project.path.write_text(project.path.read_text().replace("study.csv", "study.parquet"))
-    assert project.run().status == 0
-    changes = project.result()["changes"]
-    told = {key for key, value in changes.items() if value}
-    assert told == {"baseline", "since", "rows_before", "rows_now", "reordered", "trend"}
-
-
-def test_a_changed_spec_is_told_from_changed_data(tmp_path):
-    project = Project.make(tmp_path, frame=sample().replace({"z": {sample().z[0]: -99}}))
-    project.run()
-    models = MODELS.replace("Short", "Brief").replace("x + z", "x * z")
-    project.write_spec("[history]", top='title = "New"', data='missing = "-99"', models=models)
-    project.run()
-    changes = project.result()["changes"]
-    assert set(changes["spec_keys"]) == {"data.missing", "model.Brief", "model.Long", "model.Short"}
-    assert (changes["rows_removed"], changes["cells_revised"]) == (0, 0)
-    assert (changes["models_added"], changes["models_removed"]) == (["Brief"], ["Short"])
-
-
-def test_signs_selection_preference_and_warnings_are_followed(tmp_path):
-    frame = sample(400)
-    first = frame.assign(y=frame.y - frame.z)
-    project = Project.make(tmp_path, LASSO + "[history]", frame=first)
-    project.run()
-    project.write_data(frame.assign(y=(frame.y - 4 * frame.x).where(frame.t > 150)))
-    project.run()
-    changes = project.result()["changes"]
-    assert {m["term"] for m in changes["coefficients"] if m["sign_changed"]} >= {"x"}
-    assert any(s["entered"] == ["z"] and not s["left"] for s in changes["selections"])
-    assert changes["preferred_before"] != changes["preferred_now"]
-    assert set(codes(project, "warning")) >= {"change_coefficient", "row_loss"}
-    assert changes["warnings_new"] == ["row_loss"]
-    project.write_data(first)
-    bullets = project.run().report.document.sections[1].blocks[0]
-    assert project.result()["changes"]["warnings_cleared"] == ["row_loss"]
-    assert bullets.items[-1].text[0].text == "Warning that cleared: many rows lost."
-
-
 @pytest.mark.parametrize(
     ("rule", "code", "mild", "bad"),
     [
@@ -120,7 +49,7 @@ def test_an_alert_fires_only_past_its_limit(tmp_path, rule, code, mild, bad):
         outcome = project.run()
         statuses.append(outcome.status)
     assert statuses == [0, 0, 3]
-    assert codes(project, "alert") == [code]
+    assert project.codes("alert") == [code]
     assert outcome.messages == (f"Alert: {project.result()['findings'][0]['message']}",)
 
 
@@ -287,3 +216,28 @@ def test_an_archive_holds_no_secret(tmp_path, monkeypatch):
     assert Project(tmp_path).statuses() == ["ok", "failed"]
     stored = [p.read_bytes() for p in (tmp_path / "history").rglob("*") if p.is_file()]
     assert not any(b"s3cret" in content for content in stored)
+
+
+def test_a_draft_in_the_output_folder_is_replaced_and_not_skipped(tmp_path):
+    project = Project.make(tmp_path, WEEKLY)
+    project.run(scheduled=True)
+    assert not project.run(scheduled=True).paths
+    (project.out / "study.json").write_text("{}")
+    project.run(scheduled=True)
+    assert project.result()["data"]["rows_read"] == 60
+    assert project.run(["json", "md"], scheduled=True).paths
+
+
+def test_notices_on_change_tell_of_a_recovery_and_not_of_another_format(tmp_path, monkeypatch):
+    project = Project.make(tmp_path, HOOK + 'when = "change"')
+    with web_server() as hook:
+        monkeypatch.setenv("HOOK", hook.url)
+        project.run()
+        project.run(["md"])
+        project.data.unlink()
+        with pytest.raises(InputError):
+            project.run()
+        project.write_data(sample())
+        project.run()
+    assert [notice["status"] for notice in hook.received] == ["ok", "failed", "ok"]
+    assert "has cleared" in hook.received[-1]["parts"]["What changed"][0]

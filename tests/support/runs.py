@@ -89,6 +89,9 @@ class Project:
     def result(self, name=None):
         return json.loads((self.out / f"{name or self.name}.json").read_bytes())
 
+    def codes(self, severity):
+        return [f["code"] for f in self.result()["findings"] if f["severity"] == severity]
+
     def statuses(self):
         return [record.status for record in self.archive.records()][::-1]
 
