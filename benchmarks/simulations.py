@@ -16,8 +16,7 @@ from joblib import Parallel, delayed
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from reportgen.analysis.analyse import analyse
-from reportgen.data.sources import open_dataset
+from reportgen.pipeline import build_report
 from reportgen.results import Fit
 from reportgen.spec.load import parse_spec
 from reportgen.summary import LEVEL, Analysis
@@ -32,7 +31,7 @@ Trial = Callable[[Generator], dict[str, bool]]
 
 def analysed(columns: dict[str, Any], **content: Any) -> Analysis:
     spec = parse_spec(content)
-    return analyse(spec, open_dataset(spec.data, pd.DataFrame(columns)))
+    return build_report(spec, pd.DataFrame(columns)).analysis
 
 
 def covers(fit: Fit) -> bool:

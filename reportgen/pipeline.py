@@ -19,6 +19,6 @@ def build_report(
     step("Reading the data", 0.0)
     study = plan_study(spec, dataset or open_dataset(spec.data, frame))
     # A mistake in a formula is answered before the estimators have been imported.
-    from reportgen.analysis.analyse import analyse_study
+    from reportgen.analysis.analyse import analyse
 
-    return Report(analyse_study(study), spec)
+    return Report(analyse(study), spec)

@@ -1,4 +1,4 @@
-"""A spec and its data to an `Analysis`."""
+"""A study to an `Analysis`."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -16,18 +16,16 @@ from reportgen.analysis.sweeps import run_sweep
 from reportgen.analysis.threads import shared_cores
 from reportgen.analysis.time_series import forecast
 from reportgen.analysis.validation import Validator
-from reportgen.data.dataset import Dataset
 from reportgen.design.expression import text
 from reportgen.design.matrix import Design
 from reportgen.design.scope import located
-from reportgen.design.study import Study, plan_study
+from reportgen.design.study import Study
 from reportgen.errors import InputError
 from reportgen.estimators.ols import retrained
 from reportgen.estimators.registry import estimate
 from reportgen.estimators.setting import Estimated, Setting
 from reportgen.progress import step
 from reportgen.results import Fit, LassoPath
-from reportgen.spec import Spec
 from reportgen.spec.models import SweepSpec
 from reportgen.summary import Analysis, Forecast, Ranking, Sample, Sweep
 from reportgen.version import versions
@@ -35,11 +33,7 @@ from reportgen.version import versions
 _Fitted = list[tuple[Validator, Estimated]]
 
 
-def analyse(spec: Spec, dataset: Dataset) -> Analysis:
-    return analyse_study(plan_study(spec, dataset))
-
-
-def analyse_study(study: Study) -> Analysis:
+def analyse(study: Study) -> Analysis:
     with shared_cores(study) as for_each:
         return _analysis(study, for_each)
 

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import os
+import weakref
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -54,12 +55,14 @@ class Contents:
             if not path.is_file():
                 cause = "not a file" if path.exists() else "no such file"
                 raise InputError(f"{path}: {cause}. Give the path of the data file.")
-            self._disk = pa.OSFile(os.fspath(path))
+            self.file = pa.OSFile(os.fspath(path))
+            # Watched by descriptor, so that replacing the file by a rename does no harm.
+            self._descriptor = os.open(path, os.O_RDONLY)
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else str(error)
             raise InputError(f"{path}: {cause}. Check that you can read the file.") from None
-        self._opened = self._state()
-        self.file, self.size = self._disk, self._disk.size()
+        weakref.finalize(self, os.close, self._descriptor)
+        self._opened, self.size = self._state(), self.file.size()
         if not self.size:
             raise InputError(f"{self.name}: the file is empty. Export or download it again.")
         if self.read(0, 2) == _GZIP:
@@ -92,7 +95,7 @@ class Contents:
             )
 
     def _state(self) -> tuple[int, int]:
-        status = os.fstat(self._disk.fileno())
+        status = os.fstat(self._descriptor)
         return status.st_size, status.st_mtime_ns
 
     def _unpacked(self) -> bytearray:

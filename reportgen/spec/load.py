@@ -25,8 +25,8 @@ def load_spec(path: Path) -> Spec:
         raise InputError(f"{path}: not UTF-8 text, which TOML is. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path}: not valid TOML: {error}. Text needs straight quotes, "
-            "and a path with backslashes needs 'single' ones."
+            f"{path}: not valid TOML: {error}. Text needs straight quotes, a path with "
+            "backslashes needs 'single' ones, and a no-break or full-width space needs retyping."
         ) from None
     return parse_spec(content, path)
 

@@ -32,7 +32,8 @@ def start(hook):
     yield start
     for process in started:
         process.kill()
-        process.communicate()
+        process.wait()
+        process.stderr.close()
 
 
 def finish(process):

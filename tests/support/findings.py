@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.analyse import analyse
-from reportgen.data.sources import open_dataset
 from reportgen.language import Language
+from reportgen.pipeline import build_report
 from reportgen.sections.context import Context
 from reportgen.sections.findings import finding_message
 from reportgen.spec.load import parse_spec
@@ -42,7 +41,7 @@ def found(columns, *models, **content):
         for name, model in zip("ABCDEFGH", models, strict=False)
     ]
     spec = parse_spec({"model": tables, **content})
-    analysis = analyse(spec, open_dataset(spec.data, pd.DataFrame(columns)))
+    analysis = build_report(spec, pd.DataFrame(columns)).analysis
     english, japanese = (Context(analysis, spec, Language(code)) for code in ("en", "ja"))
     messages = {}
     for finding in analysis.findings:

@@ -5,9 +5,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.analyse import analyse
-from reportgen.data.sources import open_dataset
 from reportgen.document import Bullets, Figure, Heading, Paragraph, Table
+from reportgen.pipeline import build_report
 from reportgen.sections.build import build_document
 from reportgen.spec import parse_spec
 
@@ -82,7 +81,7 @@ FAMILIES = {
 
 def analysed(content, frame=None):
     spec = parse_spec(content)
-    return analyse(spec, open_dataset(spec.data, panel() if frame is None else frame))
+    return build_report(spec, panel() if frame is None else frame).analysis
 
 
 @cache
