@@ -7,10 +7,10 @@ import numpy as np
 from reportgen.estimators.lasso.homotopy import knots
 from reportgen.estimators.lasso.problem import Problem
 
-_SPARE_COLUMNS = 150
+_SPARE_COLUMNS = 100
 # These set the cost alone: a stage that reaches too far is cut back when it is verified.
-_REACH = 1.0
-_LEAST_STRIDE = 0.75
+_REACH = 1.1
+_LEAST_STRIDE = 0.8
 
 
 class Path:
