@@ -14,6 +14,7 @@ from reportgen.estimators.setting import Setting
 
 _MANY_ROWS = 50_000
 _MANY_COLUMNS = 200
+_MANY_CELLS = 1_000_000
 _MOST_THREADS = 4
 """Each thread holds a dozen vectors as long as the data."""
 
@@ -25,8 +26,9 @@ def shared_cores(study: Study) -> Iterator[Callable[..., Iterator[Any]]]:
     BLAS threads only wait for each other on narrow matrices, and only passes over many rows leave
     the interpreter free enough for models to run side by side.
     """
-    long = [coder for coder in study.coders.values() if coder.rows.nobs >= _MANY_ROWS]
-    if any(len(coder.terms) > _MANY_COLUMNS for coder in long):
+    shapes = [(coder.rows.nobs, len(coder.terms)) for coder in study.coders.values()]
+    long = any(rows >= _MANY_ROWS for rows, _ in shapes)
+    if any(columns > _MANY_COLUMNS and rows * columns >= _MANY_CELLS for rows, columns in shapes):
         yield map
         return
     with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from reportgen.errors import did_you_mean, refuse_all
 from reportgen.results import INTERCEPT, Fit, Term
@@ -27,13 +28,19 @@ class TermIndex:
     def __init__(self, context: Context) -> None:
         fits = context.analysis.models
         self.names = list(dict.fromkeys(c.term for fit in fits for c in fit.coefficients))
-        self._by_key: dict[str, list[str]] = {}
-        self.choices: dict[str, None] = {}
+        self._context = context
+
+    @cached_property
+    def choices(self) -> dict[str, None]:
+        return dict.fromkeys(a for name in self.names for a in _aliases(self._context.term(name)))
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        by_key: dict[str, list[str]] = {}
         for name in self.names:
-            aliases = _aliases(context.term(name))
-            self.choices.update(dict.fromkeys(aliases))
-            for key in {_key(alias) for alias in aliases}:
-                self._by_key.setdefault(key, []).append(name)
+            for key in set(map(_key, _aliases(self._context.term(name)))):
+                by_key.setdefault(key, []).append(name)
+        return by_key
 
     def find(self, *patterns: str) -> list[str]:
         """A pattern that ends in * stands for every name that starts with the rest."""
@@ -145,12 +152,9 @@ def choose_terms(context: Context, fits: Sequence[Fit]) -> TermChoice:
 
 def _in_order(context: Context, fits: Sequence[Fit], asked: Sequence[str]) -> dict[str, None]:
     """Those asked for, the focus, the rest variable by variable, then the intercept."""
-    groups: dict[str, dict[str, None]] = {}
-    for fit in fits:
-        for coefficient in fit.coefficients:
-            groups.setdefault(_aliases(context.term(coefficient.term))[-1], {})[
-                coefficient.term
-            ] = None
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(c.term for fit in fits for c in fit.coefficients):
+        groups.setdefault(_aliases(context.term(name))[-1], []).append(name)
     names = dict.fromkeys(name for members in groups.values() for name in members)
     rank = {name: i for i, name in enumerate(asked)}
     focus = set(context.analysis.focus_terms)
