@@ -85,12 +85,14 @@ def _maximise(setting: Setting, family: Any, blocks: Blocks, start: np.ndarray) 
         return None
     weights = np.ones(design.nobs) if design.weights is None else design.weights[: design.nobs]
     root = solution.root * math.sqrt(weights[rows].sum())
-    x = (design.combine(solution.columns, root.T) / np.sqrt(weights))[:, rows].T
+    x = design.combine(solution.columns, root.T).compress(rows, axis=1).T
+    weights = weights[rows]
+    x /= np.sqrt(weights)[:, None]
     outcome = design.raw(setting.layout.outcome)[rows]
-    first = np.average(x * start[rows, None], axis=0, weights=weights[rows])
+    first = (start[rows] * weights) @ x / weights.sum()
     with quiet():
         try:
-            model = GLM(outcome, x, family, var_weights=weights[rows], hasconst=False)
+            model = GLM(outcome, x, family, var_weights=weights, hasconst=False)
             results = model.fit(first, _MOST_ITERATIONS, "newton", max_start_irls=0)
         except (np.linalg.LinAlgError, ValueError):
             return None

@@ -120,7 +120,7 @@ def _not_ranked(say: Wording) -> list[str]:
 
 
 def _within_chance(say: Wording) -> list[str]:
-    return [say("text"), say("adjusted") if say["adjusted_rises"] else "", say.also()]
+    return [say("text"), say.also(), say("adjusted") if say["adjusted_rises"] else ""]
 
 
 def _sweep(say: Wording) -> list[str]:
