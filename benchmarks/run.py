@@ -118,11 +118,10 @@ class Bench:
         print(f"  {'pyfixest':26}{theirs}  we are {theirs.seconds / ours.seconds:.1f}x as fast")
 
     def scaling(self) -> None:
-        for rows in (10**6, 10**7):
-            data = write_data(regression_data(rows, 50), self.folder, "parquet")
-            print(
-                f"{f'{rows:,} × 50 Parquet':28}{self.costs(self.report(data, comparison(50)))[0]}"
-            )
+        for rows, columns in ((10**6, 50), (10**7, 50), (10**7, 10)):
+            data = write_data(regression_data(rows, columns), self.folder, "parquet")
+            (cost,) = self.costs(self.report(data, comparison(columns)))
+            print(f"{f'{rows:,} × {columns} Parquet':28}{cost}")
 
     def features(self) -> None:
         for rows in (500, 200_000):
