@@ -39,7 +39,6 @@ def result(analysis: Analysis, heading: dict[str, Any], messages: list[str]) -> 
 
 def scoreboard_rows(analysis: Analysis) -> list[dict[str, Any]]:
     standings = {s.model: s for ranking in analysis.rankings for s in ranking.standings}
-    preferred = {ranking.preferred for ranking in analysis.rankings}
     return [
         {name.rstrip("_"): getattr(fit, name) for name in _SCORES}
         | {
@@ -47,7 +46,7 @@ def scoreboard_rows(analysis: Analysis) -> list[dict[str, Any]]:
             for name in ("delta_aic", "delta_bic", "akaike_weight")
         }
         | _errors(fit)
-        | {"preferred": fit.name in preferred}
+        | {"preferred": fit.name in analysis.preferred}
         for fit in analysis.models
     ]
 

@@ -121,6 +121,8 @@ class FirstStage:
     f_test: HypothesisTest | None
     """On the excluded instruments, with the model's own errors."""
     partial_r2: float | None
+    conditional_f: float | None = None
+    """With several endogenous terms: what the instruments move in this one beyond the others."""
 
 
 @dataclass(frozen=True)

@@ -226,5 +226,12 @@ class Analysis:
     seed: int = 0
     versions: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def preferred(self) -> frozenset[str]:
+        """The models that won a comparison."""
+        return frozenset(
+            r.preferred for r in self.rankings if r.preferred and r.reason != "only_model"
+        )
+
     def model(self, name: str) -> Fit:
         return next(fit for fit in self.models if fit.name == name)

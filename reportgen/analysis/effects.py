@@ -13,12 +13,14 @@ import numpy as np
 from reportgen.data.dataset import Column
 from reportgen.design.coding import Piece
 from reportgen.design.expression import Name, Node, Operation, children, is_call, text
+from reportgen.design.formula import interacted
 from reportgen.design.functions import ARITHMETIC, SMOOTH
 from reportgen.estimators.setting import LOG_BASES, Estimated, Setting
 from reportgen.results import Effect
 
 _STEP = 1e-5
 _MOST_LEVELS = 30
+_MOST_INTERACTIONS = 2
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Effects:
             self.pieces[:-1] = [()] * (len(self.pieces) - 1)
         omitted = {c.term for c in estimated.fit.coefficients if c.status == "omitted"}
         columns = (c for c in setting.layout.slopes if setting.design.name(c) in omitted)
-        self.omitted = {node for column in columns for node, _ in self.coder.pieces[column]}
+        self.omitted = {frozenset(n for n, _ in self.coder.pieces[column]) for column in columns}
         self.nodes = list(dict.fromkeys(node for pieces in self.pieces for node, _ in pieces))
 
     def of_everything(self) -> tuple[Effect, ...]:
@@ -57,11 +59,19 @@ class Effects:
         return tuple(dict.fromkeys(found))
 
     def _through(self, target: Node, most_levels: float) -> Iterator[Effect]:
+        if variables := interacted(target):
+            yield from self._interaction(variables)
+            return
         if is_call(target, "log"):
             target = children(target)[0]
         holders = [node for node in self.nodes if self._holds(node, target)]
-        # With one of its terms omitted, the rest do not add up to the variable's effect.
-        if not holders or any(self._holds(node, target) for node in self.omitted):
+        columns = [pieces for pieces in self.pieces if any(n in holders for n, _ in pieces)]
+        # With one of its terms omitted, the rest do not add up to the variable's effect. Nor do
+        # they where it has no term of its own, as in treated:post beside fixed effects.
+        lacking = any(self._holds(node, target) for term in self.omitted for node in term)
+        if lacking or not any(self._stands_alone(pieces, holders) for pieces in columns):
+            for variables in dict.fromkeys(frozenset(n for n, _ in each) for each in columns):
+                yield from self._interaction(variables) if len(variables) > 1 else ()
             return
         categories = [node for node in holders if self.coder.variable(node).levels]
         smooth = not categories and all(self._is_smooth(node, target) for node in holders)
@@ -74,6 +84,26 @@ class Effects:
                 yield from self._numeric(node, [node])
             elif len(self.coder.variable(node).seen) <= most_levels:
                 yield from self._levels(node)
+
+    def _stands_alone(self, pieces: tuple[Piece, ...], holders: list[Node]) -> bool:
+        """A slope for every level of a category serves as a variable's own term."""
+        others = [node for node, _ in pieces if node not in holders]
+        seen = {piece for each in self.pieces if len(each) == len(pieces) for piece in each}
+        levels = [(node, self.coder.variable(node).seen) for node in others]
+        return all(codes and all((node, code) in seen for code in codes) for node, codes in levels)
+
+    def _interaction(self, variables: frozenset[Node]) -> Iterator[Effect]:
+        """Its coefficients as they are. Through a link they would not be effects."""
+        design, line = self.setting.design, self.estimated.line
+        positions = [at for at, each in enumerate(self.pieces) if {n for n, _ in each} == variables]
+        if self.estimated.link or variables in self.omitted or len(positions) > _MOST_INTERACTIONS:
+            return
+        for position in positions:
+            column, gradient = line.columns[position], np.eye(1, len(line.beta), position)[0]
+            change = "binary" if np.isin(design.raw(column), (0, 1)).all() else "unit"
+            estimate, name = float(line.beta[position]), design.name(column)
+            if effect := self._in_readers_units(name, change, estimate, gradient, averaged=False):
+                yield effect
 
     def _parts(self, node: Node) -> tuple[Node, ...]:
         derived = self.variables.scope.derived
@@ -229,7 +259,7 @@ class Effects:
         self, name: str, change: str, estimate: float, gradient: np.ndarray, averaged: bool
     ) -> Effect | None:
         link, logged = self.estimated.link, self.setting.logged
-        percent = not link and logged is not None and logged[0] != "log1p"
+        percent = not link and logged is not None
         points = link is not None and link.probability
         scale = (math.log(1.01) if change == "percent" else 1.0) * (100 if points else 1)
         scale *= LOG_BASES[logged[0]] if percent and logged else 1

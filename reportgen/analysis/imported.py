@@ -1,5 +1,6 @@
 """Fitted statsmodels results to an `Analysis`, with their own estimates and errors."""
 
+import copy
 import hashlib
 import math
 import re
@@ -12,7 +13,7 @@ import numpy as np
 from reportgen.analysis.comparison import rank
 from reportgen.analysis.findings.rules import find
 from reportgen.analysis.nesting import nested_steps
-from reportgen.design.expression import Call, Literal, Name, Node, is_call, part
+from reportgen.design.expression import Call, Literal, Name, Node, is_call, part, quoted, text
 from reportgen.design.parser import parse
 from reportgen.design.scope import located
 from reportgen.errors import InputError
@@ -40,7 +41,11 @@ def analyse_results(results: Mapping[str, Any], labels: Mapping[str, str]) -> An
     fits = []
     for name, result in results.items():
         with located(f"model '{name}'"):
-            fits.append(importer.fit(str(name), result))
+            _kind(result)
+    models = [result.model for result in results.values()]
+    for name, result in results.items():
+        with located(f"model '{name}'"):
+            fits.append(importer.fit(str(name), result, _outcome_name(result.model, models)))
     fits = [importer.with_log_relation(fit) for fit in fits]
     rankings, not_ranked = rank(fits, {})
     samples = {
@@ -61,6 +66,20 @@ def analyse_results(results: Mapping[str, Any], labels: Mapping[str, str]) -> An
     return replace(analysis, findings=find(analysis))
 
 
+def _outcome_name(model: Any, models: list[Any]) -> str:
+    """np.log of a Series keeps its name. Of two columns, statsmodels models the first."""
+    if not isinstance(name := model.endog_names, str):
+        return name[0]
+    namesakes = (other.endog for other in models if other.endog_names == name)
+    is_log = any(_is_log_of(model.endog, raw) for raw in namesakes)
+    return text(Call("log", (Name(name),)), quoted) if is_log else name
+
+
+def _is_log_of(values: np.ndarray, raw: np.ndarray) -> bool:
+    alike = raw.shape == values.shape and raw.min() > 0
+    return bool(alike and np.allclose(np.log(raw), values, rtol=1e-6, atol=1e-9))
+
+
 def _digest(values: Any) -> str:
     return hashlib.sha256(np.ascontiguousarray(values, float).tobytes()).hexdigest()
 
@@ -76,11 +95,11 @@ class _Importer:
         self._outcomes: dict[str, tuple[Fit, np.ndarray]] = {}
         self._spellings: dict[frozenset[Part], tuple[Part, ...]] = {}
 
-    def fit(self, name: str, result: Any) -> Fit:
+    def fit(self, name: str, result: Any, outcome_name: str) -> Fit:
         kind, model = _kind(result), result.model
         order = self._row_order(model)
         outcome = np.asarray(model.endog, float)[order]
-        sample = self._sample(name, model, order, outcome)
+        sample = self._sample(name, model, order, outcome_name)
         columns = zip(model.exog_names, model.exog[order].T, strict=True)
         names = [self._term(term, values, sample) for term, values in columns]
         perfect = kind == "ols" and result.ssr <= 1e-24 * result.uncentered_tss
@@ -90,8 +109,8 @@ class _Importer:
             name=name,
             source=name,
             kind=kind,
-            formula=getattr(model, "formula", None) or f"{model.endog_names} ~ {' + '.join(names)}",
-            outcome=self.terms[self._term(model.endog_names, outcome, sample)].parts[0],
+            formula=getattr(model, "formula", None) or f"{outcome_name} ~ {' + '.join(names)}",
+            outcome=self.terms[self._term(outcome_name, outcome, sample)].parts[0],
             nobs=int(result.nobs),
             df=int(result.df_model),
             df_resid=int(result.df_resid),
@@ -112,8 +131,7 @@ class _Importer:
     def with_log_relation(self, fit: Fit) -> Fit:
         values = self._outcomes[fit.name][1]
         for other, raw in self._outcomes.values():
-            alike = other.sample == fit.sample and fit.kind == "ols" and raw.min() > 0
-            if alike and np.allclose(np.log(raw), values, rtol=1e-6, atol=1e-9):
+            if other.sample == fit.sample and fit.kind == "ols" and _is_log_of(values, raw):
                 return replace(fit, log_of=other.outcome.text, log_jacobian=-float(values.sum()))
         return fit
 
@@ -124,10 +142,10 @@ class _Importer:
             return np.arange(len(model.endog))
         return np.argsort([str(label) for label in labels], kind="stable")
 
-    def _sample(self, name: str, model: Any, order: np.ndarray, outcome: np.ndarray) -> str:
-        labels = model.data.row_labels
+    def _sample(self, name: str, model: Any, order: np.ndarray, outcome_name: str) -> str:
+        labels, outcome = model.data.row_labels, model.endog[order]
         rows: object = len(order) if labels is None else tuple(labels[order])
-        known = self._contents.get((self._samples.get(rows, ""), _parts(model.endog_names)[0].text))
+        known = self._contents.get((self._samples.get(rows, ""), _parts(outcome_name)[0].text))
         if labels is not None and known not in (None, _digest(outcome)):
             # The same labels and the same outcome's name with other values: another data set.
             rows = rows, _digest(outcome)
@@ -167,7 +185,7 @@ def _kind(result: Any) -> Kind:
             f"{type(result).__name__} is not a result that can be compared. Give what .fit() "
             "returns for OLS, WLS, Logit, Probit or Poisson."
         )
-    if round(result.nobs - result.df_resid) < model.exog.shape[1]:
+    if round(getattr(model, "wnobs", result.nobs) - result.df_resid) < model.exog.shape[1]:
         raise InputError(
             "statsmodels found its columns collinear, or too unequal in scale, so its "
             "coefficients are arbitrary. Drop or rescale a column, or use reportgen.fit."
@@ -195,11 +213,17 @@ def _parts(spelling: str) -> tuple[Part, ...]:
     return tuple(parts)
 
 
+def _is_quasi(result: Any) -> bool:
+    return hasattr(result.model, "family") and result.scale != 1
+
+
 def _inference(result: Any) -> Inference:
     options = getattr(result, "cov_kwds", {})
     df = float(getattr(result, "df_resid_inference", result.df_resid)) if result.use_t else None
     errors = Errors({"nonrobust": "classical"}.get(result.cov_type, result.cov_type), df)
-    if result.cov_type == "cluster":
+    if errors.kind == "classical" and _is_quasi(result):
+        errors = replace(errors, kind="quasi-likelihood")
+    elif result.cov_type == "cluster":
         groups = np.asarray(options["groups"]).reshape(int(result.nobs), -1).T
         given = options["groups"]
         names = getattr(given, "columns", [getattr(given, "name", None) or "group"] * len(groups))
@@ -227,6 +251,9 @@ def _coefficients(names: list[str], result: Any, with_errors: bool) -> tuple[Coe
 def _statistics(result: Any, kind: Kind, exact: bool) -> dict[str, Any]:
     if exact:
         return {"r2": 1.0, "rss": 0.0}
+    if _is_quasi(result):
+        # The scale widens the errors. A likelihood divided by it compares with nothing.
+        result = copy.copy(result.model).fit(np.asarray(result.params))
     bic = result.bic_llf if hasattr(result, "bic_llf") else result.bic
     statistics = {"log_likelihood": result.llf, "aic": result.aic, "bic": bic}
     if kind == "ols":

@@ -1,6 +1,9 @@
 """A study's tasks, each with the design and the factor that it shares with others."""
 
+from itertools import chain
+
 from reportgen.design.expression import Name, Node, walk
+from reportgen.design.formula import interacted
 from reportgen.design.matrix import make_design
 from reportgen.design.scope import located
 from reportgen.design.study import Study
@@ -32,13 +35,13 @@ def make_settings(study: Study) -> list[Setting]:
             for layout in layouts
             for column in layout.slopes
             if any(related.intersection(part.columns) for part in terms[column].parts)
-            and any(_involves(study, node) for node, _ in pieces[column])
+            and _is_focus(study, [node for node, _ in pieces[column]])
         )
         for task, layout in zip(tasks, layouts, strict=True):
             settings[task.name] = Setting(task, layout, design, factor, sample, focus)
     return [settings[task.name] for task in study.tasks]
 
 
-def _involves(study: Study, node: Node) -> bool:
-    reached = map(Name, study.variables.scope.reach([node]))
-    return not {*walk(node), *reached}.isdisjoint(study.focus)
+def _is_focus(study: Study, nodes: list[Node]) -> bool:
+    reached = {*chain(*map(walk, nodes)), *map(Name, study.variables.scope.reach(nodes))}
+    return any(target in reached or interacted(target) == set(nodes) for target in study.focus)

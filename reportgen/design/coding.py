@@ -176,7 +176,12 @@ class Coder:
                 rest = frozenset(term) - {node}
                 if rest in spanned and len(variable.seen) > 1:
                     references[node] = variable.seen[0]
-                choices.append(variable.seen[node in references :])
+                levels = variable.seen[node in references :]
+                # Where every level stays, a named reference goes last: if one proves collinear,
+                # as in an event study, it is the one omitted.
+                if node not in references and is_call(node, "C") and len(children(node)) > 1:
+                    levels = levels[1:] + levels[:1]
+                choices.append(levels)
             spanned.add(frozenset(term))
             spanned.update(
                 frozenset(term) - {node}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from reportgen.design.expression import Call, Dot, Literal, Name, Node, Operation, text
+from reportgen.design.expression import Call, Dot, Literal, Name, Node, Operation, children, text
 from reportgen.errors import InputError
 
 MAX_TERMS = 20_000
@@ -41,6 +41,12 @@ def expand(outcome: Node, additions: Iterable[Node], dot: Sequence[str]) -> Form
     for addition in additions:
         expansion.add_to(terms, addition, adding=True)
     return Formula(outcome, tuple(sorted(terms.values(), key=len)), expansion.intercept)
+
+
+def interacted(node: Node) -> frozenset[Node]:
+    """The variables of a focus such as a:b. A focus on one variable has none."""
+    is_interaction = isinstance(node, Operation) and node.operators[0] == ":"
+    return frozenset(children(node) if is_interaction else ())
 
 
 def lag_order(node: Node) -> int:
@@ -110,6 +116,11 @@ class _Expansion:
                 self.add_to(terms, node, adding=True)
                 return terms
             case Operation(("^",), (base, power)):
+                if _is_arithmetic(base):
+                    raise InputError(
+                        f"'{text(node):.60}' is not a term. For the power of a sum or a "
+                        f"difference, write I({text(node):.60})."
+                    )
                 return self.power(self.terms(base), power)
             case Operation(operators, (first, *rest)) if set(operators) <= {"*", ":"}:
                 terms = self.terms(first)
@@ -138,6 +149,14 @@ class _Expansion:
             "'^' takes one variable to a power, or a sum of terms to a degree from 1 to 9. "
             "Put other arithmetic inside I()."
         )
+
+
+def _is_arithmetic(node: Node) -> bool:
+    """(x - 1)^2 and (x - z)^2 would both expand to x alone; (. - id)^2 is meant as terms."""
+    if not isinstance(node, Operation):
+        return False
+    subtracts = "-" in node.operators and Dot() not in node.operands
+    return subtracts or any(isinstance(operand, Literal) for operand in node.operands)
 
 
 def _orders(node: Node) -> Sequence[int]:

@@ -9,8 +9,8 @@ from reportgen.data.dataset import Dataset
 from reportgen.design.calendar import Calendar, make_calendar
 from reportgen.design.categories import group_codes
 from reportgen.design.coding import Coder, Layout, Vocabulary
-from reportgen.design.expression import Name, Node, names_in, text
-from reportgen.design.formula import expand
+from reportgen.design.expression import Name, Node, Operation, names_in, text
+from reportgen.design.formula import FormulaTerm, expand
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
 from reportgen.design.tasks import Task, resolve_tasks
@@ -88,20 +88,27 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
 
 
 def _focus(spec: Spec, scope: Scope, tasks: list[Task]) -> tuple[Node, ...]:
-    treatments = [node for task in tasks for node in task.treatment or ()]
+    treatments = [_product(task.treatment) for task in tasks if task.treatment]
     if spec.focus is None:
         return tuple(dict.fromkeys(treatments)) or _implied_focus(spec, tasks)
     regressors = dict.fromkeys(node for task in tasks for node in task.formula.variables[1:])
     known = {*regressors, *map(Name, scope.reach(regressors))}
+    interactions = {frozenset(t): t for task in tasks for t in task.formula.terms if len(t) > 1}
     focus: list[Node] = []
     with located("focus"):
         for source in spec.focus:
-            for node in chain(*expand(Name(""), [scope.expression(source)], []).terms):
-                if node not in known:
-                    hint = did_you_mean(text(node), map(text, regressors))
+            for term in expand(Name(""), [scope.expression(source)], []).terms:
+                node = _product(term)
+                if node not in known and frozenset(term) not in interactions:
+                    choices = map(text, [*regressors, *map(_product, interactions.values())])
+                    hint = did_you_mean(text(node), choices)
                     raise InputError(f"no formula has {text(node)} on its right. {hint}")
                 focus.append(node)
     return tuple(dict.fromkeys(focus + treatments))
+
+
+def _product(term: FormulaTerm) -> Node:
+    return term[0] if len(term) == 1 else Operation((":",) * (len(term) - 1), term)
 
 
 def _implied_focus(spec: Spec, tasks: list[Task]) -> tuple[Node, ...]:

@@ -178,9 +178,12 @@ def _is_text(node: Node) -> bool:
 
 
 def _constant(node: Node) -> float | str:
-    if not isinstance(node, Literal):
-        raise InputError(f'{text(node)} is not a level. Write it in quotes: C(region, "South").')
-    return node.value
+    match node:
+        case Literal(value):
+            return value
+        case Operation(("-",), (Literal(float(number)),)):
+            return -number
+    raise InputError(f'{text(node)} is not a level. Write it in quotes: C(region, "South").')
 
 
 def _seconds(dates: np.ndarray) -> np.ndarray:

@@ -98,7 +98,25 @@ class _TwoStages:
             coefficients=tuple(inference.coefficients(setting.names(self.instruments))[start:]),
             f_test=inference.wald(range(start, len(self.instruments))),
             partial_r2=explained / (explained + solution.rss),
+            conditional_f=self._conditional_f(column) if len(self.endogenous) > 1 else None,
         )
+
+    def _conditional_f(self, column: int) -> float | None:
+        """Sanderson and Windmeijer (2016): 2SLS on the other terms, then F for its residual."""
+        design, count = self.setting.design, len(self.instruments)
+        others = [other for other in self.regressors if other != column]
+        on_others = solve(self.projected @ self.unit([*others, column]).T, others)
+        left = self.unit([column])[0] - on_others.beta @ self.unit(on_others.columns)
+        coordinates = self.projected @ left
+        residual = left - coordinates @ self.basis
+        df_resid = design.nobs - count - design.absorbed_df
+        variance = float(np.sum((self.matrix @ residual) ** 2)) / df_resid
+        linear = Linear(
+            self.columns, residual, self.basis, coordinates, np.eye(count), variance, df_resid
+        )
+        inference = Regression(design, linear, self.setting.task.errors).inference
+        test, excluded = inference.wald(range(len(self.exogenous), count)), len(self.excluded)
+        return test.statistic * excluded / (excluded - len(self.endogenous) + 1) if test else None
 
     def overidentification(self) -> HypothesisTest | None:
         """The residuals' moments along the instruments that the estimate did not use up."""

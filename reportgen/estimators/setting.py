@@ -10,7 +10,6 @@ import numpy as np
 from reportgen.design.coding import Indices, Layout
 from reportgen.design.expression import Call, Literal, Node, Operation, text
 from reportgen.design.folds import Blocks
-from reportgen.design.functions import LOGS
 from reportgen.design.matrix import Design
 from reportgen.design.tasks import Task
 from reportgen.estimators.factor import Factor
@@ -20,7 +19,7 @@ from reportgen.estimators.regression import Regression
 from reportgen.results import Absorbed, Coefficient, Fit, Kind, LassoPath, Sums
 
 _MOST_WATCHED = 6
-LOG_BASES = {"log": 1.0, "log1p": 1.0, "log10": math.log(10), "log2": math.log(2)}
+LOG_BASES = {"log": 1.0, "log10": math.log(10), "log2": math.log(2)}
 
 
 @dataclass(frozen=True)
@@ -120,15 +119,15 @@ class Setting:
 
     @cached_property
     def logged(self) -> tuple[str, Node] | None:
-        """For a log outcome, the function and what it is the log of, less any added constant."""
+        """For a log outcome, the function and what it is the log of.
+
+        log(y + 1) is neither a percentage of y nor, with zeros in y, comparable by likelihood.
+        """
         scope = self.design.coder.variables.scope
         match scope.definition(self.task.formula.outcome):
-            case Call(
-                function,
-                (Operation(("+",), (inner, Literal())) | Operation(("+",), (Literal(), inner)),),
-            ) if function in LOGS:
-                return "log1p" if function == "log" else function, inner
-            case Call(function, (inner,)) if function in LOGS:
+            case Call(_, (Operation(("+",), (_, Literal()) | (Literal(), _)),)):
+                return None
+            case Call(function, (inner,)) if function in LOG_BASES:
                 return function, inner
         return None
 

@@ -132,7 +132,7 @@ def _table(comparison: _Comparison) -> Table:
         text_column(say("runs.index.preferred"), preferred),
     ]
     caption = say("runs.index.table", model=context.model_label(model.name), by=comparison.by)
-    notes = [say("runs.index.note", outcome=context.part_label(model.outcome))]
+    notes = [say("runs.index.note", outcome=context.outcome_label(model))]
     notes += [] if model.centred else [say("common.note.uncentred")]
     return replace(column_table("table-groups", caption, columns, notes), sortable=True)
 

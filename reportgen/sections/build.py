@@ -92,7 +92,7 @@ def _today() -> datetime.date:
 
 
 def _title(context: Context) -> str:
-    outcomes = distinct(context.part_label(fit.outcome) for fit in context.analysis.models)
+    outcomes = distinct(context.outcome_label(fit) for fit in context.analysis.models)
     if 1 <= len(outcomes) <= 2:
         return context.say("common.title", outcomes=outcomes)
     return context.say("common.untitled")

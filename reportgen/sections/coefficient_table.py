@@ -39,7 +39,7 @@ def coefficient_table(
     fits = [alike[0] for alike in columns]
     choice = choose_terms(context, fits)
     by_term = [{c.term: c for c in fit.coefficients} for fit in fits]
-    outcomes = cells.distinct(context.part_label(fit.outcome) for fit in fits)
+    outcomes = cells.distinct(context.outcome_label(fit) for fit in fits)
     body = [*_term_groups(context, choice.shown, by_term), *foot_groups(context, columns, choice)]
     return Table(
         table_id,
@@ -59,7 +59,7 @@ def _header(context: Context, columns: Sequence[Alike], several_outcomes: bool) 
     if any(groups):
         rows.append(cells.spanning_row(groups))
     if several_outcomes:
-        rows.append(cells.spanning_row([context.part_label(a[0].outcome) for a in columns]))
+        rows.append(cells.spanning_row([context.outcome_label(a[0]) for a in columns]))
     return (*rows, (BLANK, *(Cell(context.joint_label(alike)) for alike in columns)))
 
 

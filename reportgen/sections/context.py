@@ -22,12 +22,7 @@ class Context:
 
     @cached_property
     def preferred(self) -> frozenset[str]:
-        """The models that won a comparison."""
-        return frozenset(
-            ranking.preferred
-            for ranking in self.analysis.rankings
-            if ranking.preferred and ranking.reason != "only_model"
-        )
+        return self.analysis.preferred
 
     def leading(self, fits: Sequence[Fit]) -> Fit:
         """The one to show in detail: a preferred model, or else the last."""
@@ -56,11 +51,15 @@ class Context:
         return self.say(f"common.rule.{fit.rule}") if fit.rule else ""
 
     def part_label(self, part: Part) -> str:
-        """An outcome or one variable of a term, without its level."""
+        """One variable of a term, without its level."""
         labels = self.analysis.labels
         return labels.get(part.text) or part.pattern.format(
             *(labels.get(column, column) for column in part.columns)
         )
+
+    def outcome_label(self, fit: Fit) -> str:
+        """For a category, with the level that counts as 1."""
+        return self._part_with_level(fit.outcome)
 
     def label(self, name: str) -> str:
         """A column, a design column or a formula's term."""

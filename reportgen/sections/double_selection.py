@@ -12,7 +12,7 @@ def treatment_blocks(context: Context, fit: Fit, table_id: str) -> list[Block]:
     say, effect = context.say, fit.treatment
     if effect is None:
         return []
-    treatment, outcome = context.label(effect.treatment), context.part_label(fit.outcome)
+    treatment, outcome = context.label(effect.treatment), context.outcome_label(fit)
     selected = cells.distinct([*effect.selected_for_outcome, *effect.selected_for_treatment])
     text = say.sentences(
         say(

@@ -38,7 +38,7 @@ def effects_table(context: Context) -> Table | None:
     for fit in context.analysis.models:
         for effect in () if fit.marginal_effects else fit.effects:
             if effect.ci_low is not None:
-                outcome = context.label(fit.log_of or "") or context.part_label(fit.outcome)
+                outcome = context.label(fit.log_of or "") or context.outcome_label(fit)
                 title = say(
                     f"effects.panel.{effect.response}",
                     change=_change(context, effect, "phrase"),
@@ -81,7 +81,7 @@ def marginal_table(context: Context) -> Table | None:
     units = [
         say(
             f"effects.unit.{fit.marginal_effects[0].response}",
-            outcome=context.part_label(fit.outcome),
+            outcome=context.outcome_label(fit),
         )
         for fit in fits
     ]

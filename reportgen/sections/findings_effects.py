@@ -63,7 +63,7 @@ def _outcome(values: Mapping[str, Any], context: Context) -> str:
     fit = context.fits[values["model"]]
     if fit.log_of and values["effects"][0]["response"] == "percent":
         return context.label(fit.log_of)
-    return context.part_label(fit.outcome)
+    return context.outcome_label(fit)
 
 
 def _digits(value: float, effect: Mapping[str, Any]) -> str:

@@ -170,6 +170,10 @@ def _omitted(say: Wording) -> list[str]:
     return [say("absorbed" if say["absorbed"] else "text"), say.also(), say("remedy")]
 
 
+def _weak_instruments(say: Wording) -> list[str]:
+    return [say("several" if say["several"] else "text"), say.also(), say("remedy")]
+
+
 def _serial_correlation(say: Wording) -> list[str]:
     return [say("text"), say.also(), say("panel" if say["panel"] else "remedy")]
 
@@ -192,6 +196,7 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "lasso_empty": _empty,
     "sigma2_from_cv": _plain,
     "row_loss": _row_loss,
+    "weak_instruments": _weak_instruments,
     "omitted_terms": _omitted,
     "serial_correlation": _serial_correlation,
     "fragile_significance": _fragile,

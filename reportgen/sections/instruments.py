@@ -28,6 +28,7 @@ def _first_stages(context: Context, fits: Sequence[Fit]) -> Table | None:
     ]
     strength = {
         "f": cells.fixed_cells((s.f_test.statistic if s.f_test else None for s in stages), 1),
+        "conditional_f": cells.fixed_cells((stage.conditional_f for stage in stages), 1),
         "partial_r2": cells.r2_cells(stage.partial_r2 for stage in stages),
     }
     foot = [

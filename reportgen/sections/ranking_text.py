@@ -12,14 +12,16 @@ def comparison_paragraphs(context: Context) -> list[Block]:
     used = [analysis.samples[key] for key in distinct(fit.sample for fit in models if fit.cv)]
     plans = [sample.folds for sample in used if sample.folds]
     tuned = any(fit.cv and fit.rule not in (None, "fixed") for fit in models)
+    validated = any(fit.cv or fit.test for fit in models)
     sentences = [
         _rows(context),
         *distinct(folds_sentence(context, plan) for plan in plans),
         say("scoreboard.nested_lambda") * tuned,
         *distinct(_unseen(context, plan) for plan in plans),
         _holdout(context),
-        say("scoreboard.no_validation") * (not any(fit.cv or fit.test for fit in models)),
-        say("scoreboard.mixed_scales") * any(r.mixed_scales for r in analysis.rankings),
+        say("scoreboard.no_validation") * (not validated),
+        say("scoreboard.mixed_scales")
+        * (validated and any(r.mixed_scales for r in analysis.rankings)),
     ]
     blocks = paragraph(say.sentences(*sentences))
     if len(models) > 1 and (reasons := _not_ranked(context)):
@@ -31,7 +33,7 @@ def ranking_title(context: Context, ranking: Ranking) -> str:
     """What a ranking's models share and others may not: outcome, rows and weights."""
     say = context.say
     fits = [context.fits[standing.model] for standing in ranking.standings]
-    outcomes = distinct(context.part_label(fit.outcome) for fit in fits)
+    outcomes = distinct(context.outcome_label(fit) for fit in fits)
     title = say("scoreboard.outcome", outcomes=outcomes)
     first, models = fits[0], context.analysis.models
     details = [

@@ -34,8 +34,17 @@ def _contents(context: Context, fits: Sequence[Fit], choice: TermChoice) -> Iter
         yield context.label(row), [_holds(context, fit, set(members)) for fit in fits]
     absorbed = [fit.absorbed.factors if fit.absorbed else () for fit in fits]
     for factor in cells.distinct(factor for factors in absorbed for factor in factors):
-        answers = [Cell(say("common.yes" if factor in own else "common.no")) for own in absorbed]
+        held = (
+            factor in own or _has_dummies(context, f, factor)
+            for f, own in zip(fits, absorbed, strict=True)
+        )
+        answers = [Cell(say("common.yes" if yes else "common.no")) for yes in held]
         yield say("coefficients.fixed_effects", name=context.label(factor)), answers
+
+
+def _has_dummies(context: Context, fit: Fit, factor: str) -> bool:
+    terms = (context.term(c.term) for c in fit.coefficients if c.status == "estimated")
+    return fit.rule is None and any(t.group == factor and t.parts[0].level for t in terms)
 
 
 def _holds(context: Context, fit: Fit, members: set[str]) -> Cell:

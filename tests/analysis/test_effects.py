@@ -106,3 +106,47 @@ def test_a_slope_beside_its_own_threshold_holds_the_threshold_fixed():
     slope, jump = ols(frame, "y ~ n + I(n > 3)").effects
     expected = smf.ols("y ~ n + I(1 * (n > 3))", frame).fit().params
     assert [slope.estimate, jump.estimate] == approx(list(expected[1:]))
+
+
+PANEL = FRAME.assign(unit=FRAME.t // 6, year=FRAME.t % 6 - 3)
+PANEL = PANEL.assign(treated=PANEL.unit % 2, post=(PANEL.year >= 0) * 1)
+
+
+@pytest.mark.parametrize(
+    ("terms", "focus"),
+    [("treated:post", None), ("treated * post", None), ("treated * post", "post:treated")],
+)
+def test_a_difference_in_differences_is_its_interaction(terms, focus):
+    fit = ols(PANEL, f"y ~ {terms}", {"focus": focus}, absorb=["unit", "year"])
+    expected = smf.ols("y ~ treated:post + C(unit) + C(year)", PANEL).fit().params["treated:post"]
+    assert [(e.variable, e.change, e.estimate) for e in fit.effects] == [
+        ("treated:post", "binary", approx(expected))
+    ]
+
+
+def test_an_interaction_in_focus_is_not_split_into_its_variables():
+    (found,) = ols(PANEL, "y ~ treated * post", {"focus": "treated:post"}).effects
+    assert found.estimate == approx(smf.ols("y ~ treated * post", PANEL).fit().params.iloc[-1])
+    with pytest.raises(InputError, match="no formula has treated:x0"):
+        ols(PANEL, "y ~ treated * post + x0", {"focus": "treated:x0"})
+
+
+def test_a_slope_for_each_level_still_has_an_average():
+    found, values = effect("y ~ g + g:x0", "x0")
+    assert values == approx(list(combination("y ~ g + g:x0", [0, 0, 0, 1 / 3, 1 / 3, 1 / 3])))
+    assert found.averaged
+
+
+def test_an_event_study_is_measured_against_its_named_reference():
+    fit = ols(PANEL, "y ~ treated:C(year, ref = -1)", absorb=["unit", "year"])
+    leads = {f"e{year + 3}": PANEL.treated * (PANEL.year == year) for year in (-3, -2, 0, 1, 2)}
+    formula = f"y ~ {' + '.join(leads)} + C(unit) + C(year)"
+    expected = smf.ols(formula, PANEL.assign(**leads)).fit().params[list(leads)]
+    assert [c.estimate for c in fit.coefficients] == approx([*expected, None])
+    assert fit.coefficients[-1].term == "treated:year[-1]"
+
+
+@pytest.mark.parametrize("outcome", ["log1p(count)", "log(count + 1)"])
+def test_a_shifted_log_is_an_outcome_of_its_own(outcome):
+    fit = ols(FRAME, f"{outcome} ~ x0")
+    assert (fit.log_of, fit.effects[0].response) == (None, "units")

@@ -74,3 +74,28 @@ def test_what_cannot_be_compared_is_refused():
         imported(a=smf.ols("y ~ x0", FRAME))
     with pytest.raises(reportgen.InputError, match="collinear"):
         imported(a=smf.ols("y ~ x0 + I(2 * x0)", FRAME).fit())
+
+
+def test_a_logged_series_that_kept_its_name_is_the_same_rows():
+    x = sm.add_constant(FRAME.x0)
+    analysis = imported(log=sm.OLS(np.log(FRAME.pay), x).fit(), level=sm.OLS(FRAME.pay, x).fit())
+    assert (analysis.not_ranked, analysis.models[0].outcome.text) == ((), "log(pay)")
+    assert analysis.rankings[0].jacobian
+
+
+def test_a_dispersion_widens_the_errors_and_leaves_the_criteria():
+    model = smf.glm("pay ~ x0", FRAME.round(), family=sm.families.Poisson())
+    plain, quasi = model.fit(), model.fit(scale="X2")
+    errors = list(quasi.bse)
+    fit = imported(quasi=quasi).models[0]
+    assert (fit.aic, column(fit, "std_error")) == (approx(plain.aic), errors)
+    assert list(quasi.bse) == errors
+
+
+def test_the_modelled_level_of_a_category_is_named():
+    frame = FRAME.assign(works=np.where(FRAME.yes, "yes", "no"))
+    fitted = smf.glm(
+        "works ~ x0", frame, family=sm.families.Binomial(), freq_weights=frame.firm + 1
+    )
+    assert "works: no" in reportgen.from_results({"m": fitted.fit()}).document.title
+    assert "works: yes" in reportgen.fit(frame, "works ~ x0").document.title

@@ -142,3 +142,9 @@ def test_lost_rows_are_counted_once_by_their_first_cause():
 
 def test_a_comparison_with_a_missing_value_is_missing():
     assert ols(FRAME.assign(x0=FRAME.x0.where(FRAME.n >= 5)), "y ~ I(x0 > 0)").nobs == 75
+
+
+@pytest.mark.parametrize("power", ["(x0 - x1)^2", "(x0 + 1)^2", "(x0 - 1)^2"])
+def test_arithmetic_under_a_power_is_not_taken_for_terms(power):
+    with pytest.raises(InputError, match=r"write I\("):
+        ols(simulated(0), f"y ~ {power}")

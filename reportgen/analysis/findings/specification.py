@@ -82,11 +82,16 @@ def _influential(fit: Fit) -> Evidence | None:
 
 def _weak_instruments(fit: Fit) -> Evidence | None:
     stages = fit.instrumented.first_stages if fit.instrumented else ()
-    tested = [(stage.f_test.statistic, stage.endogenous) for stage in stages if stage.f_test]
+    tested = [(s.conditional_f or s.f_test.statistic, s.endogenous) for s in stages if s.f_test]
     if not tested or min(tested)[0] >= WEAK_FIRST_STAGE:
         return None
     statistic, variable = min(tested)
-    return {"variable": variable, "f": statistic, "limit": WEAK_FIRST_STAGE}
+    return {
+        "variable": variable,
+        "f": statistic,
+        "limit": WEAK_FIRST_STAGE,
+        "several": len(stages) > 1,
+    }
 
 
 def _overidentification(fit: Fit) -> Evidence | None:

@@ -87,7 +87,7 @@ def _strips(context: Context, rows: list[_Row], terms: list[str]) -> list[_Strip
     by_unit: dict[str, list[_Row]] = {}
     for row in rows:
         link = row.fit.kind if row.fit.kind in ("logit", "probit", "poisson") else "linear"
-        unit = context.say(f"figures.unit.{link}", outcome=context.part_label(row.fit.outcome))
+        unit = context.say(f"figures.unit.{link}", outcome=context.outcome_label(row.fit))
         by_unit.setdefault(unit, []).append(row)
     whole = [
         _Strip(unit, shown, [t for t in terms if any(t in row.coefficients for row in shown)])

@@ -71,7 +71,7 @@ def validation_figure(context: Context, ranking: Ranking) -> Figure | None:
     height = rows_height(names.categories) + 0.55
     return Figure(
         f"figure-validation-{context.analysis.rankings.index(ranking) + 1}",
-        say("figures.validation.caption", outcome=context.part_label(fits[0].outcome)),
+        say("figures.validation.caption", outcome=context.outcome_label(fits[0])),
         say.sentences(*alt),
         Chart(TEXT_WIDTH, height, panels, len(panels), "y"),
         tuple(notes),

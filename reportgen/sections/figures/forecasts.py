@@ -25,7 +25,7 @@ def prediction_figure(context: Context, forecast: Forecast) -> Figure | None:
         Line(x, forecast.actual, Style(INK, width=0.6), say("figures.prediction.actual")),
         Line(x, forecast.predicted, style, say("figures.prediction.predicted")),
     )
-    outcome, model = context.part_label(fit.outcome), context.quoted(fit.name)
+    outcome, model = context.outcome_label(fit), context.quoted(fit.name)
     notes = [say("figures.prediction.note")]
     if (context.analysis.samples[fit.sample].units or 1) > 1:
         notes.append(say("figures.prediction.units"))

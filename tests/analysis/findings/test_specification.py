@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import statsmodels.api as sm
+from statsmodels.sandbox.regression.gmm import IV2SLS
 from support.findings import draws, found
 
 X, W, Z, U, E = draws(5, 400)
@@ -62,3 +64,18 @@ def test_an_instrument_with_a_direct_effect_fails_overidentification(direct, fir
     columns = {"x": x, "z": Z, "w": W, "y": x + direct * W + U + E}
     model = {"formula": "y ~ x", "endogenous": "x", "instruments": ["z", "w"]}
     assert ("overidentification" in found(columns, model)) == fires
+
+
+def test_instruments_that_move_two_terms_alike_are_weak():
+    z1, z2, u, v, error = draws(5, 400, seed=3)
+    a, b = z1 + z2 + u, z1 + z2 + v
+    columns = {"z1": z1, "z2": z2, "a": a, "b": b, "y": a + b + u + error}
+    model = {"formula": "y ~ a + b", "endogenous": ["a", "b"], "instruments": ["z1", "z2"]}
+    result = found(columns, model, se="classical")
+    # Sanderson and Windmeijer (2016), equation by equation in statsmodels.
+    z, other = sm.add_constant(np.c_[z1, z2]), sm.add_constant(b)
+    left = a - other @ IV2SLS(a, other, z).fit().params
+    stage = result.analysis.models[0].instrumented.first_stages[0]
+    assert stage.conditional_f == pytest.approx(2 * sm.OLS(left, z).fit().fvalue)
+    assert stage.f_test.statistic > 100
+    assert "conditional F" in result.messages["weak_instruments"]
