@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,7 +31,7 @@ title = {title}
 
 [data]
 path = {path}
-{time}
+{settings}{time}
 # unit = "column"       # identifies the units of a panel
 # where = "column > 0"  # keeps only these rows
 
@@ -64,6 +64,7 @@ class _Choice:
     left_out: dict[str, str] = field(default_factory=dict)
     """With the reason."""
     time: str | None = None
+    settings: dict[str, str | int] = field(default_factory=dict)
     in_least_squares: int = 1
     """How many of the predictors the rows can carry without a penalty."""
 
@@ -76,7 +77,14 @@ class _Choice:
     type=click.Path(dir_okay=False, path_type=Path),
     help="The spec to write.  [default: the data's name with .toml, in this folder]",
 )
-def init(data: Path, outcome: str, out: Path | None) -> None:
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="A [data] key that the file needs, such as decimal=, or sheet=Data. Repeat for more.",
+)
+def init(data: Path, outcome: str, out: Path | None, settings: tuple[str, ...]) -> None:
     """Write a commented starter spec for a data file."""
     import tomllib
 
@@ -84,20 +92,32 @@ def init(data: Path, outcome: str, out: Path | None) -> None:
     from reportgen.design.study import plan_study
     from reportgen.files import write_files
     from reportgen.spec.load import parse_spec
-    from reportgen.spec.source import DataSpec
 
     out = out or Path(f"{Path(data.name.removesuffix('.gz')).stem}.toml")
     if out.exists():
         raise InputError(f"{out}: it already exists. Remove it, or name another with --out.")
-    dataset = open_dataset(DataSpec(path=data))
-    text = _spec_text(dataset, outcome, _choose(dataset, outcome), data, out)
+    keys = dict(map(_setting, settings))
+    source = parse_spec({"data": keys | {"path": os.fspath(data)}}).data
+    try:
+        dataset = open_dataset(source)
+        choice = _choose(dataset, outcome, source.time)
+    except InputError as error:
+        if "[data]" not in str(error):
+            raise
+        raise InputError(f"{error} Give init a [data] key as --set KEY=VALUE.") from None
+    text = _spec_text(dataset, outcome, replace(choice, settings=keys), data, out)
     plan_study(parse_spec(tomllib.loads(text), out), dataset)
     write_files({out: text.encode()})
     click.echo(out)
     click.echo(f"Edit its formulas, then: reportgen run {out}", err=True)
 
 
-def _choose(dataset: "Dataset", outcome: str) -> _Choice:
+def _setting(text: str) -> tuple[str, str | int]:
+    key, _, value = text.partition("=")
+    return key, int(value) if key == "header_row" and value.isdecimal() else value
+
+
+def _choose(dataset: "Dataset", outcome: str, time: str | None) -> _Choice:
     import numpy as np
 
     dataset.load([outcome, *dataset.names])
@@ -108,14 +128,14 @@ def _choose(dataset: "Dataset", outcome: str) -> _Choice:
         )
     complete = ~explained.missing
     fewest = LEAST_SHARE_KEPT * complete.sum()
-    choice, terms = _Choice(), 0
+    choice, terms = _Choice(time=time), 0
     for name in dataset.names:
         try:
             column = dataset.column(name)
         except InputError:
             choice.left_out[name] = "cannot be read as it stands; `reportgen check` says why"
             continue
-        if name == outcome:
+        if name in (outcome, time):
             continue
         if column.kind == "date" and not choice.time and _names_each_row(column):
             choice.time = name
@@ -178,6 +198,9 @@ def _spec_text(dataset: "Dataset", outcome: str, choice: _Choice, data: Path, ou
         name=_toml(out.name)[1:-1],
         title=_toml(f"What explains {dataset.labels.get(outcome, outcome)}"),
         path=_toml(Path(os.path.relpath(data.resolve(), out.resolve().parent)).as_posix()),
+        settings="".join(
+            f"{k} = {_toml(v)}\n" for k, v in choice.settings.items() if k not in ("path", "time")
+        ),
         time=f"{time} # orders the rows, for lags, HAC errors and validation in time",
         left_out="".join(["# Left out:\n", *reasons[:MOST_LEFT_OUT_SHOWN]]) if reasons else "",
         short=_toml(f"{left} ~ {terms[0]}"),
@@ -185,6 +208,6 @@ def _spec_text(dataset: "Dataset", outcome: str, choice: _Choice, data: Path, ou
     )
 
 
-def _toml(text: str) -> str:
+def _toml(text: str | int) -> str:
     """A JSON string is a TOML string, once DEL is escaped too."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -23,6 +23,7 @@ MONTHS = {
     for name in (names[:3], *names.split())
 }
 ERA_YEAR_ZERO = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
+ERA_YEAR_ZERO |= dict(zip("mtshr", ERA_YEAR_ZERO.values(), strict=True))
 
 
 class Spelling(NamedTuple):
@@ -68,6 +69,7 @@ _SPELLINGS = (
     _spelling("%b %d, %Y", "day", r"%b[-/ ]%d(?:st|nd|rd|th)?[-/ ,]+%y%T"),
     _spelling("%Y %b %d", "day", r"%Y[-/ ]%b[-/ ]%d%T"),
     _spelling("%Y年%m月%d日", "day", r"%J年 ?%m月 ?%d日%T"),
+    _spelling("H29.1.1", "day", r"(?P<era>[shr])(?P<year>[0-9]{1,2})\.%m\.%d"),
     _spelling("%Y年%m月", "month", r"%J年 ?%m月"),
     _spelling("%Y年%m-%m月期", "quarter", r"%J年 ?%m月?[-~〜][0-9]{1,2}月期?"),
     _spelling("%Y年第%q四半期", "quarter", r"%J年 ?第?%q四半期"),
@@ -76,6 +78,7 @@ _SPELLINGS = (
 YEAR = _spelling("%Y", "year", "%Y")
 FISCAL_YEAR = _spelling("%Y-%y", "year", r"(?:fy ?)?%Y[-/](?:[12][0-9])?(?P<end>[0-9]{2})")
 DIGITS_ONLY = (
+    _spelling("%m.%Y", "month", r"(?P<month>0?[1-9]|1[0-2])\.(?P<year>(?:1[89]|20)[0-9]{2})"),
     _spelling("%Y%m", "month", r"(?P<year>(?:1[89]|20)[0-9]{2})(?P<month>0[1-9]|1[0-2])"),
     _spelling(
         "%Y%m%d",
@@ -94,3 +97,8 @@ def spelled_date(
             if found := spelling.pattern.fullmatch(lower):
                 return spelling, found
     return None
+
+
+def period_of(text: str) -> str | None:
+    found = spelled_date(text) or spelled_date(text, (YEAR,))
+    return found[0].period if found else None

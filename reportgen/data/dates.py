@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from reportgen.data import calendar, categories
-from reportgen.data.calendar import spelled_date
+from reportgen.data.calendar import period_of, spelled_date
 from reportgen.data.dataset import Column
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.spelling import is_missing_number, plain
@@ -39,6 +39,8 @@ def read_numbers_as_dates(values: np.ndarray, rules: Rules) -> Typed | None:
             return Typed(Column("date", moments[coded.values]), date_format="Excel")
     # As a number, October 1871 (1871.10) has lost its last zero.
     texts = [f"{n:.2f}" for n in numbers] if format.endswith(".%m") else coded.levels
+    if format in ("", "%m.%Y") and (numbers % 1).all() and (numbers < 13).all():
+        texts = [f"{n:.4f}" for n in numbers]
     return read_dates([*texts, ""], np.where(coded.missing, len(texts), coded.values), rules)
 
 
@@ -70,10 +72,10 @@ class _DateColumn:
     def _as_given(self, format: str) -> tuple[dict[int, datetime], str]:
         parsed = {index: _by_format(cell, format) for index, cell in self.cells.items()}
         moments = {index: moment for index, moment in parsed.items() if moment}
-        period = _period(self.cells[next(iter(moments))]) if moments else None
+        period = period_of(self.cells[next(iter(moments))]) if moments else None
         for index in sorted(parsed.keys() - moments.keys()):
             # Where years, quarters and months share a column, the format picks one of them.
-            if period is None or _period(self.cells[index]) in (None, period):
+            if period is None or period_of(self.cells[index]) in (None, period):
                 raise self._refusal(
                     index,
                     f"does not match date_format = '{format}'. Correct the cell or the format.",
@@ -175,11 +177,6 @@ class _DateColumn:
                 f'date_format = "%d{mark}%m{mark}{year}" or "%m{mark}%d{mark}{year}" in [data].',
             )
         return month_first > day_first
-
-
-def _period(cell: str) -> str | None:
-    found = spelled_date(cell) or spelled_date(cell, (calendar.YEAR,))
-    return found[0].period if found else None
 
 
 def _by_format(cell: str, format: str) -> datetime | None:

@@ -4,7 +4,7 @@ import codecs
 import re
 from dataclasses import replace
 from functools import cached_property
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +43,7 @@ class TextSource(Source):
         records = Records(contents, "\t" if aligned else separator)
         grid = Grid(contents.name, records, records.widths, records.numbers, "line", abrupt)
         self._table = table = find_table(grid, spec)
+        spec = table.with_declared_marks(spec)
         if aligned and table.titles.stop > table.layout.width:
             raise InputError(
                 f"{grid.place(table.rows[0])}: this row has fewer cells than the header has words. "
@@ -53,6 +54,10 @@ class TextSource(Source):
         # Each mark costs Arrow time in every column. One that is not listed is found later.
         marks = MISSING_AMONG_NUMBERS.intersection(sampled).union(["", "NA", "."], spec.missing)
         self.usual_decimal = table.usual_decimal(sampled)
+        if separator == ";" and self.usual_decimal == ".":
+            # Semicolons suggest decimal commas, and a first column of 01.2015 or 10.1 is codes.
+            others = (row[1:_COLUMNS_SAMPLED] for row in table.sample.values())
+            self.usual_decimal = table.usual_decimal(chain(*others))
         plain_decimal = spec.decimal or self.usual_decimal or ("." if separator in ",  " else None)
         self._bulk = Bulk(
             records,

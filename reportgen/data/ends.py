@@ -1,12 +1,28 @@
 """Finding where a table ends: before another table, and before its totals and notes."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.data.grid import Grid
-from reportgen.data.kinds import TEXT, Row, extent, first_filled, is_total, kinds_of, reads_as_note
+from reportgen.data.kinds import (
+    DATE,
+    TEXT,
+    Row,
+    extent,
+    first_filled,
+    is_total,
+    kinds_of,
+    reads_as_note,
+)
 from reportgen.data.layout import Layout, names_periods
+from reportgen.errors import InputError
+
+_CONTINUED = re.compile(
+    r"\b(continued|cont['’]?d|fortsetzung)\b|\(suite\)|続き|つづき", re.IGNORECASE
+)
 
 
 def find_end(grid: Grid, layout: Layout) -> int:
@@ -34,6 +50,7 @@ class _Body:
             while resumed < end:
                 if widths[resumed]:
                     if self._is_header(resumed, titled):
+                        self._refuse_continuation(suspect, resumed)
                         return suspect
                     if self._is_data(resumed):
                         break
@@ -45,7 +62,7 @@ class _Body:
 
     def is_footer(self, index: int) -> bool:
         row, profile = self.grid.rows[index], self.layout.profile
-        if self._is_total(index):
+        if self._is_total(index) or (profile.has_values and self._is_unnamed_total(index)):
             return True
         if self._is_data(index) or self._is_sparse(index):
             return False
@@ -58,6 +75,14 @@ class _Body:
         if cut_short and self._is_data(index - 1):
             return reads_as_note(row) or len(first_filled(row).split()) > 3
         return True
+
+    def _refuse_continuation(self, title: int, header: int) -> None:
+        for index in range(title, header):
+            if _CONTINUED.search(" ".join(self.grid.rows[index])):
+                raise InputError(
+                    f"{self.grid.place(index)}: the table goes on under a second title and header. "
+                    "Delete those rows, so that it is in one piece."
+                )
 
     def _after_breaks(self) -> list[int]:
         """Rows under more blank lines than is usual, and rows as short as a title."""
@@ -117,11 +142,21 @@ class _Body:
 
     def _is_total(self, index: int) -> bool:
         """A last row called Total, where that is not one of the labels above it."""
-        rows = self.grid.rows
-        if not is_total(rows[index]):
+        row, above = self.grid.rows[index], self._just_above(index)
+        return is_total(row) and first_filled(row) not in map(first_filled, above)
+
+    def _is_unnamed_total(self, index: int) -> bool:
+        """A last row, set off by a blank one, that alone lacks a label or a date."""
+        profile, above = self.layout.profile, self._just_above(index)
+        if len(above) < 3 or extent(above[-1]) or not extent(above[-3]):
             return False
-        above = rows[max(index - 200, self.layout.start) : index]
-        return first_filled(rows[index]) not in map(first_filled, above)
+        rows = [*filter(extent, above), self.grid.rows[index]]
+        *others, own = ("".join(row[: profile.left + 1]).strip() for row in rows)
+        named = profile.key is not None or profile.kinds[profile.left] in (TEXT, DATE)
+        return named and all(others) and not own
+
+    def _just_above(self, index: int) -> Sequence[Row]:
+        return self.grid.rows[max(index - 200, self.layout.start) : index]
 
     def _rows_above(self, index: int) -> list[Row]:
         """Some rows from the top of the table."""

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from reportgen.data.calendar import spelled_date
-from reportgen.data.spelling import INFINITY, SHAPE, TRUTH, is_missing_number, numeral, plain
+from reportgen.data.spelling import (
+    ACCOUNTING_ZERO,
+    INFINITY,
+    SHAPE,
+    TRUTH,
+    is_missing_number,
+    numeral,
+    plain,
+)
 
 Row = Sequence[str]
 
@@ -18,7 +26,11 @@ _ALSO_NAMES = frozenset("xX")
 """They mark a withheld number, but as often they name a column."""
 _YEAR = re.compile(r"(1[789]|20|21)[0-9]{2}(\.0)?")
 _TOTAL = re.compile(
-    r"((grand )?totals?|sum(me)?|(ins)?gesamt|average|mean|合計|総計|計|平均):?", re.IGNORECASE
+    r"""(?:(?:grand|column)?tota(?:ls?|le|lt|al)(?:g[eé]n[eé]ral|geral|complessivo)?|sum(?:me|ma)?
+    |(?:ins)?gesamt(?:ergebnis|summe)?|zusammen|ensemble|合計|総計|総数|計
+    |average|mean|median|st(?:d|andard)?\.?dev(?:\.|iation)?|durchschnitt|mittelwert|moyenne|平均)
+    (?:,?\(?[0-9]{4}[-–][0-9]{2,4}\)?)?:?""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _NOTE = re.compile(
     r"""^(?:(?:data\ )?sources?|(?:foot)?notes?|quellen?|copyright|legend|anmerkung(?:en)?
@@ -32,7 +44,7 @@ _NOTE = re.compile(
 def _kind_of_shape(shape: str) -> str:
     if not shape:
         return EMPTY
-    if numeral(shape) or shape.lower() in TRUTH:
+    if numeral(shape) or shape.lower() in TRUTH or ACCOUNTING_ZERO.fullmatch(shape):
         return NUMBER
     if INFINITY.fullmatch(shape):
         return MARK
@@ -64,7 +76,7 @@ def first_filled(row: Row) -> str:
 
 
 def is_total(row: Row) -> bool:
-    return _TOTAL.fullmatch(first_filled(row)) is not None
+    return _TOTAL.fullmatch("".join(first_filled(row).split())) is not None
 
 
 def reads_as_note(row: Row) -> bool:

@@ -19,6 +19,7 @@ from reportgen.data.kinds import (
     Profile,
     Row,
     extent,
+    first_filled,
     is_total,
     is_year,
     kinds_of,
@@ -27,6 +28,9 @@ from reportgen.data.kinds import (
 from reportgen.data.stretches import ENOUGH_ROWS, HEAD_ROWS, first_table
 
 _RULE = re.compile(r"[-=_+|: ]+")
+_SCALE = re.compile(r"\(?[$£€]?(?:1?[ ,.']?000)(?:[ ,.']?000)*\)?")
+_UNIT = re.compile(r"(?:units?|einheit|unité|scale|単位):?", re.IGNORECASE)
+_WEIGHT = re.compile("weight|gewicht|pondération|ウ[エェ]イト", re.IGNORECASE)
 _MOST_METADATA = 5
 """More rows than this with a word for their date and numbers beside it are data."""
 
@@ -90,13 +94,20 @@ class _Finder:
         start = header[-1] + 1
         for index in range(start, min(len(self.rows), start + ENOUGH_ROWS)):
             row = self.rows[index]
-            if self._describes_columns(row):
+            if self._describes_columns(row) or self._is_leading_total(index):
                 header, start = [*header, index], index + 1
             elif self.profile.match(row).values:
                 break
         while start < len(self.rows) and not extent(self.rows[start]):
             start += 1
         return header, start
+
+    def _is_leading_total(self, index: int) -> bool:
+        """A first row called Total, where that is not one of the labels below it."""
+        if not is_total(self.rows[index]):
+            return False
+        below = [first_filled(row) for row in self.rows[index + 1 : index + 200] if extent(row)]
+        return len(below) > 2 and first_filled(self.rows[index]) not in below
 
     def _opens_data(self, index: int, header: list[int]) -> bool:
         row = self.rows[index]
@@ -109,7 +120,10 @@ class _Finder:
     def _describes_columns(self, row: Row) -> bool:
         """Units or metadata, as against a row of data with a stray word in it."""
         match, kinds = self.profile.match(row), kinds_of(row)
-        if match.key_clashes and not any(map(str.isdigit, row[self.profile.left])):
+        label = "".join(row[self.profile.left : self.profile.left + 1]).strip()
+        if self._marks_columns(row, label) or (match.key_clashes and _WEIGHT.search(label)):
+            return True
+        if match.key_clashes and not any(map(str.isdigit, label)):
             return is_total(row) or _only_whole_numbers(row)
         if match.values:
             return False
@@ -121,6 +135,25 @@ class _Finder:
         has_labels = labels and all(kinds[at : at + 1] == TEXT for at in labels)
         bracketed = any(cell.strip()[:1] in ("(", "[", "（", "%") for cell in row)
         return match.clashes > (1 if has_labels and not bracketed else 0)
+
+    def _marks_columns(self, row: Row, label: str) -> bool:
+        """Numbers that are the columns' scale, as in (000), or that count them: (1), (2), (3)."""
+        profile = self.profile
+        numbers = [
+            cell.strip() for cell, kind in zip(row, kinds_of(row), strict=False) if kind == NUMBER
+        ]
+        named = profile.key is not None or profile.left in profile.labels
+        if (
+            named
+            and (not label or _UNIT.fullmatch(label))
+            and numbers
+            and all(map(_SCALE.fullmatch, numbers))
+        ):
+            return True
+        counts = [number.strip("()") for number in numbers]
+        if len(counts) < 2 or counts != [str(n) for n in range(1, len(counts) + 1)]:
+            return False
+        return all(number[0] == "(" for number in numbers) or (named and label in ("", "1"))
 
     def _header_above(self, index: int) -> list[int]:
         """The unbroken rows above this one that have words over the columns of numbers."""
@@ -176,11 +209,12 @@ class _Finder:
         return 2 * len(self._names(index)) >= numbers
 
     def _is_titles(self, index: int, header: list[int]) -> bool:
-        """A row such as `Date, 1, 5, 10`: it has words over values, and only whole numbers."""
+        """A row such as `Date, 0.5, 1` or `Mean, 10%, 90%`, which has words over values."""
         row = self.rows[index]
-        clashes = self.profile.match(row).clashes
-        whole = _only_whole_numbers(row) and not reads_as_note(row)
-        return clashes > 0 and whole and not header and self._names_all(index)
+        match = self.profile.match(row)
+        round_numbers = _only_whole_numbers([cell.replace("%", "") for cell in row])
+        fits = (round_numbers or match.key_clashes) and not reads_as_note(row)
+        return match.clashes > 0 and fits and not header and self._names_all(index)
 
     def _names_periods(self, index: int, over: list[int], run: list[int]) -> bool:
         """Years under a row of groups are names. Under a row of names they are data."""

@@ -13,7 +13,15 @@ import pyarrow.compute as pc
 from reportgen.data import arrays
 from reportgen.data.dataset import Column
 from reportgen.data.rules import Rules, Typed
-from reportgen.data.spelling import INFINITY, TRUTH, Numeral, is_missing_number, numeral, plain
+from reportgen.data.spelling import (
+    ACCOUNTING_ZERO,
+    INFINITY,
+    TRUTH,
+    Numeral,
+    is_missing_number,
+    numeral,
+    plain,
+)
 
 _ZERO, _ONE = b"01"
 
@@ -53,6 +61,7 @@ class Numerals:
         """Words become NaN."""
         self._refuse_mixed_units()
         mark = self._decimal_mark()
+        self._refuse_unclear_brackets(mark)
         values = self._constants[self._shape_of]
         order = np.argsort(self._shape_of, kind="stable")
         groups = np.split(order, np.cumsum(np.bincount(self._shape_of))[:-1])
@@ -114,6 +123,18 @@ class Numerals:
             )
         return mark or "."
 
+    def _refuse_unclear_brackets(self, mark: str) -> None:
+        """Accounts bracket a loss, but offices that write decimal commas a doubtful figure."""
+        if mark != "," or self._rules.spec.brackets:
+            return
+        if (unsure := self._where(lambda found: found.bracketed and not found.unit)).any():
+            raise self._rules.refusal(
+                unsure,
+                self.text,
+                'could be negative or of low reliability. Set brackets = "negative" or '
+                'brackets = "flag" in [data].',
+            )
+
     def _refuse_mixed_units(self) -> None:
         units = list(dict.fromkeys(found.unit for found in self._numerals if found and found.unit))
         if not units:
@@ -140,10 +161,13 @@ class Numerals:
                 digits[:, place] = ord("." if shape[at] == "," else "e")
         texts = arrays.text_array(digits.ravel(), np.arange(len(rows) + 1) * len(kept))
         values = arrays.to_numpy(texts.cast(pa.float64()), "float64", np.nan)
-        return -values if found.negative else values
+        flagged = found.bracketed and self._rules.spec.brackets == "flag"
+        return -values if found.negative and not flagged else values
 
 
 def _constant(shape: str) -> float:
+    if ACCOUNTING_ZERO.fullmatch(shape):
+        return 0.0
     return float(shape) if INFINITY.fullmatch(shape) else TRUTH.get(shape.lower(), np.nan)
 
 

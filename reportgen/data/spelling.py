@@ -26,12 +26,13 @@ MISSING_AMONG_NUMBERS = MISSING_ANYWHERE | (
         "#DIV/0!",
         "#VALUE!",
     }
-    | {"#REF!", "#NUM!", "#NULL!", "#NAME?"}
+    | {"#REF!", "#NUM!", "#NULL!", "#NAME?", "no data"}
 )
 """These could name a category, so they are missing only beside numbers or dates."""
 
 TRUTH = {"true": 1.0, "false": 0.0}
 INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+ACCOUNTING_ZERO = re.compile(r"[$£€¥] *-|- *€")
 SHAPE = str.maketrans("23456789", "1" * 8)
 """Cells of one shape are read in one way, and a column has few shapes."""
 
@@ -73,6 +74,7 @@ class Numeral:
     unit: str
     whole: bool
     """Nothing but digits."""
+    bracketed: bool
 
 
 def plain(text: str) -> str:
@@ -103,6 +105,7 @@ def numeral(text: str) -> Numeral | None:
         ambiguous=len(marks) == 2 and ("." in digits or "," in digits),
         unit=found["before"] or found["after"] or "",
         whole=text.isdigit(),
+        bracketed=bool(brackets),
     )
 
 

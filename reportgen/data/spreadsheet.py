@@ -57,6 +57,7 @@ class SheetSource(Source):
         sampled = (cell for index in table.sample for cell in values[index])
         self.usual_decimal = table.usual_decimal(cell for cell in sampled if isinstance(cell, str))
         reading = table.reading(contents.name, "spreadsheet", contents.fingerprint)
+        spec = table.with_declared_marks(spec)
         super().__init__(spec, table.titles.texts, replace(reading, sheet=name))
 
     def _type(self, position: int, rules: Rules) -> Typed:

@@ -6,17 +6,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.data.calendar import period_of
 from reportgen.data.ends import find_end
 from reportgen.data.grid import Grid
 from reportgen.data.kinds import Row, extent, first_filled
 from reportgen.data.layout import Layout, find_layout
-from reportgen.data.spelling import usual_decimal
+from reportgen.data.spelling import plain, usual_decimal
 from reportgen.data.titles import Titles, find_titles
 from reportgen.errors import InputError
 from reportgen.reading import Reading
 from reportgen.spec.source import DataSpec
 
 _SAMPLE_CELLS = 20_000
+_MISSING = re.compile("missing|fehlend|欠損|欠測", re.IGNORECASE)
+_NINES = re.compile(r"(?<![\w.])-9{2,}(?:\.9+)?(?![0-9])")
+_SUMMARISED = ("year", "quarter", "month")
 _JAPANESE = re.compile("[ぁ-ヿ一-鿿]")
 
 
@@ -34,6 +38,12 @@ class Table:
         """What these sampled cells show; Japanese is never written with a decimal comma."""
         is_japanese = _JAPANESE.search("".join(self.titles.texts))
         return usual_decimal(cells) or ("." if is_japanese else None)
+
+    def with_declared_marks(self, spec: DataSpec) -> DataSpec:
+        """The spec, with the codes that a note above the table gives for missing values."""
+        notes = map(" ".join, self.grid.rows[: min(self.layout.header, default=0)])
+        marks = [m for note in notes if _MISSING.search(note) for m in _NINES.findall(note)]
+        return spec.model_copy(update={"missing": (*spec.missing, *marks)}) if marks else spec
 
     def reading(self, source: str, format: str, fingerprint: str) -> Reading:
         numbers = self.grid.numbers
@@ -61,7 +71,26 @@ def find_table(grid: Grid, spec: DataSpec) -> Table:
     header = [grid.rows[index] for index in layout.header]
     place = grid.place(layout.header[0] if layout.header else layout.start)
     titles = find_titles(header, list(sample.values()), layout, place, bool(spec.columns))
-    return _without_comments(Table(grid, layout, titles, rows, sample))
+    table = _without_comments(Table(grid, layout, titles, rows, sample))
+    if not (spec.time or spec.where):
+        _refuse_pooled_periods(table)
+    return table
+
+
+def _refuse_pooled_periods(table: Table) -> None:
+    """Annual rows above quarterly ones would spoil any model, whether or not it uses the dates."""
+    if (key := table.layout.profile.key) is None:
+        return
+    rows: dict[str | None, list[int]] = {}
+    for index, row in list(table.sample.items())[:: max(len(table.sample) // 200, 1)]:
+        rows.setdefault(period_of(plain("".join(row[key : key + 1]))), []).append(index)
+    periods = [period for period in _SUMMARISED if len(rows.get(period, ())) >= 3]
+    if len(periods) > 1:
+        raise InputError(
+            f"{table.grid.place(rows[periods[0]][0])}: this row is a {periods[0]}, and others are "
+            f"{periods[1]}s. In [data], set time to the column of dates and date_format to the "
+            'spelling of the rows that you want, such as "%Y Q%q" or "%Y".'
+        )
 
 
 def _no_data(grid: Grid) -> InputError:

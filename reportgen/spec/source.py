@@ -34,6 +34,7 @@ class DataSpec(SpecTable):
     decimal: Literal[".", ","] | None = None
     header_row: StrictInt | None = Field(default=None, ge=0)
     """The line of the column names, counted from 1; 0 where there are none."""
+    brackets: Literal["negative", "flag"] | None = None
     date_format: str | None = None
     missing: Marks = ()
     zero: Marks = ()

@@ -65,3 +65,10 @@ def test_an_existing_spec_is_kept():
     Path("data.toml").write_text("mine")
     assert invoke("init", "data.csv", "--outcome", "y").exit_code == 2
     assert Path("data.toml").read_text() == "mine"
+
+
+def test_a_key_that_the_file_needs_is_passed_and_kept():
+    (noise(["y", "x"]) + 5).to_csv("d.txt", sep="\t", index=False, float_format="%.3f")
+    assert "--set KEY=VALUE" in invoke("init", "d.txt", "--outcome", "y").output
+    assert invoke("init", "d.txt", "--outcome", "y", "--set", "decimal=.").exit_code == 0
+    assert tomllib.loads(Path("d.toml").read_text())["data"]["decimal"] == "."
