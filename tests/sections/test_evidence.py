@@ -1,6 +1,7 @@
 """The sections after the coefficients. Expected values are from statsmodels and pandas."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.diagnostic import het_breuschpagan
@@ -140,3 +141,23 @@ def test_rows_are_accounted_for_and_variables_described():
     )
     correlation = rows(table(document, "table-correlations"))[1][1]
     assert correlation.text == f"{used.y.corr(used.x):.2f}"
+
+
+def test_a_gain_that_the_clustered_test_doubts_is_called_unclear():
+    draw, firm = np.random.default_rng(2), np.arange(800) // 20
+    x, noise = draw.normal(size=(2, 800))
+    trait, shock = draw.normal(size=(2, 40))[:, firm]
+    frame = pd.DataFrame({"firm": firm, "x": x, "trait": trait, "y": x + shock + noise})
+    fit = smf.ols("y ~ x + trait", frame).fit
+    clustered = fit(cov_type="cluster", cov_kwds={"groups": firm})
+    assert fit().pvalues.trait < 0.05 < clustered.pvalues.trait
+    models = [model("A", "y ~ x"), model("B", "y ~ x + trait")]
+    document = report_on({"cluster": "firm", "model": models}, frame)
+    assert line(table(document, "table-gains"), "A → B")["Verdict"].text == "unclear"
+    assert "does not rule out chance" in prose(document, "nested")
+
+
+def test_dummies_count_as_the_fixed_effects_that_another_model_absorbs():
+    models = [model("A", "y ~ x"), model("B", "y ~ x + g"), model("C", "y ~ x", absorb="g")]
+    held = line(table(report_on({"model": models}), "table-coefficients"), "g fixed effects")
+    assert [held[name].text for name in "ABC"] == ["No", "Yes", "Yes"]

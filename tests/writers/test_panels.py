@@ -59,3 +59,8 @@ def test_a_panel_leaves_out_terms_that_none_of_its_models_holds():
         ["only", "Region", "North", "South", "Sector", "Farm", "last"],
         ["Region", "North", "South", "last"],
     ]
+
+
+def test_a_split_falls_on_a_seam_where_it_can():
+    panels = split(replace(coefficients(12), seams=(6,)))
+    assert [len(panel.widths) - 1 for panel in panels] == [5, 7]
