@@ -121,7 +121,8 @@ def rebased_terms(result: StoredResult, categories: Collection[str]) -> set[str]
     They are its dummies and interactions, and what it is interacted with: beside x:region, the
     coefficient of x is the slope in the reference region.
     """
-    variables = {name: {part.text for part in term.parts} for name, term in result.terms.items()}
+    slopes = {name: term for name, term in result.terms.items() if name != INTERCEPT}
+    variables = {name: {part.text for part in term.parts} for name, term in slopes.items()}
     holders = {frozenset(each) for each in variables.values() if not each.isdisjoint(categories)}
     return {name for name, each in variables.items() if any(each <= held for held in holders)}
 

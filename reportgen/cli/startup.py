@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 
 from reportgen import sideline
@@ -15,7 +16,9 @@ _WRITING = {"html": "reportgen.writers.html", "pdf": "weasyprint", "docx": "docx
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
 
+@cache
 def tune_process() -> None:
+    """Once, though `--watch` comes here for every rebuild."""
     # Imports make objects by the hundred thousand, nearly all of which live to the end.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

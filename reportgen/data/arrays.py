@@ -18,10 +18,14 @@ def whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
-def to_numpy(array: pa.Array, dtype: str, null: float) -> np.ndarray:
+def to_numpy(array: pa.Array | pa.ChunkedArray, dtype: str, null: float) -> np.ndarray:
     """The values of a fixed-width array whose storage is `dtype`."""
     if len(array) == 0:
         return np.empty(0, dtype)
+    if isinstance(array, pa.ChunkedArray):
+        # numpy joins long columns faster than Arrow does, as it asks for large pages.
+        chunks = [to_numpy(chunk, dtype, null) for chunk in array.chunks]
+        return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
     validity, data = array.buffers()[:2]
     rows = slice(array.offset, array.offset + len(array))
     values = np.frombuffer(data, dtype, rows.stop)[rows]

@@ -142,16 +142,16 @@ class _Body:
 
     def _is_total(self, index: int) -> bool:
         """A last row called Total, where that is not one of the labels above it."""
-        row, above = self.grid.rows[index], self._just_above(index)
-        return is_total(row) and first_filled(row) not in map(first_filled, above)
+        row = self.grid.rows[index]
+        return is_total(row) and first_filled(row) not in map(first_filled, self._just_above(index))
 
     def _is_unnamed_total(self, index: int) -> bool:
         """A last row, set off by a blank one, that alone lacks a label or a date."""
-        profile, above = self.layout.profile, self._just_above(index)
-        if len(above) < 3 or extent(above[-1]) or not extent(above[-3]):
+        rows, profile = self.grid.rows, self.layout.profile
+        if index - self.layout.start < 3 or extent(rows[index - 1]) or not extent(rows[index - 3]):
             return False
-        rows = [*filter(extent, above), self.grid.rows[index]]
-        *others, own = ("".join(row[: profile.left + 1]).strip() for row in rows)
+        filled = [*filter(extent, self._just_above(index)), rows[index]]
+        *others, own = ("".join(row[: profile.left + 1]).strip() for row in filled)
         named = profile.key is not None or profile.kinds[profile.left] in (TEXT, DATE)
         return named and all(others) and not own
 

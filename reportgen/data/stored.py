@@ -29,9 +29,7 @@ def type_array(array: pa.Array | pa.ChunkedArray, rules: Rules) -> Typed:
     if types.is_timestamp(kind) or types.is_date(kind):
         return Typed(Column("date", _moments(arrays.whole(array))))
     if types.is_floating(kind) or types.is_integer(kind) or kind in (pa.bool_(), pa.null()):
-        numbers = array.cast(pa.float64(), safe=False)
-        chunks = numbers.chunks if isinstance(numbers, pa.ChunkedArray) else [numbers]
-        values = np.concatenate([[], *(arrays.to_numpy(c, "float64", np.nan) for c in chunks)])
+        values = arrays.to_numpy(array.cast(pa.float64(), safe=False), "float64", np.nan)
         if not (types.is_integer(kind) and (np.abs(values) >= EXACT_INTEGERS).any()):
             return type_numbers(values, rules)
     try:

@@ -11,7 +11,6 @@ from reportgen.analysis.prediction import prediction_errors
 from reportgen.changes import Changes, Prediction, RowChanges
 from reportgen.data.dataset import Dataset
 from reportgen.report import Report
-from reportgen.results import INTERCEPT
 from reportgen.spec import Spec
 
 
@@ -59,7 +58,7 @@ def _unaltered(old: StoredResult, new: StoredResult, changes: Changes) -> list[S
     if any(key.startswith(("variables.", "data.")) for key in changes.spec_keys):
         return []
     current = {(model.name, model.kind, model.formula) for model in new.models}
-    rebased = rebased_terms(old, changes.references) - {INTERCEPT}
+    rebased = rebased_terms(old, changes.references)
     return [
         model
         for model in old.models

@@ -93,10 +93,12 @@ def fixed_cells(values: Values, places: int) -> list[Cell]:
     ]
 
 
-def criterion_cells(values: Values) -> list[Cell]:
+def criterion_cells(values: Values, places: int = 1) -> list[Cell]:
     """AIC, BIC and their like, where less than a tenth is nothing."""
     return [
-        BLANK if value is None else Cell(numbers.fixed(value, int(abs(value) < 100_000)), value)
+        BLANK
+        if value is None
+        else Cell(numbers.fixed(value, places * (abs(value) < 100_000)), value)
         for value in values
     ]
 
@@ -106,8 +108,7 @@ def distance_cells(values: Values, places: int) -> list[Cell]:
     unit = 10.0**-places
     return [
         replace(cell, text=f"<{numbers.number(unit, 1)}") if 0 < (cell.value or 0) < unit else cell
-        for value in values
-        for cell in fixed_cells([value], places * ((value or 0) < 100_000))
+        for cell in criterion_cells(values, places)
     ]
 
 
