@@ -16,10 +16,10 @@ from joblib import Parallel, delayed
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from reportgen.pipeline import build_report
-from reportgen.results import Fit
+from reportgen.pipeline.build import build_report
+from reportgen.schema.analysis import LEVEL, Analysis
+from reportgen.schema.models import Fit
 from reportgen.spec.load import parse_spec
-from reportgen.summary import LEVEL, Analysis
 
 EFFECT = 0.5
 """The true coefficient of x, wherever there is one."""

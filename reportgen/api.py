@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import InputError
-from reportgen.pipeline import build_report
-from reportgen.report import Report
+from reportgen.pipeline.build import build_report
+from reportgen.pipeline.report import Report
 from reportgen.spec import Spec, load_spec, parse_spec
 from reportgen.spec.load import spec_of_formulas, with_data_file
 

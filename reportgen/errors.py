@@ -1,13 +1,35 @@
 """The errors that users see. Each carries a place, a cause and a remedy."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
+"""Noncharacters, which Unicode reserves for a program's own use."""
+
+
+def private(value: object) -> str:
+    """Mark a cell's text or SQL in a message, so that it is shown only to whoever ran the spec."""
+    return _OPEN + str(value).replace(_OPEN, "").replace(_CLOSE, "") + _CLOSE
 
 
 class ReportgenError(Exception):
     """A failure while running."""
 
     exit_status = 1
+
+    @property
+    def marked(self) -> str:
+        """The message with its `private` marks, for quoting it inside another error."""
+        return super().__str__()
+
+    @property
+    def public(self) -> str:
+        """The message without its private parts, for mail, webhooks and the archive."""
+        return re.sub(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}?", "…", self.marked)
+
+    def __str__(self) -> str:
+        return self.marked.replace(_OPEN, "").replace(_CLOSE, "")
 
 
 class InputError(ReportgenError):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from reportgen.errors import InputError, ReportgenError
-from reportgen.files import write_files
+from reportgen.system.files import write_files
 
 
 def contents(folder):

@@ -50,7 +50,7 @@ def baseline():
 def test_every_estimator_keeps_the_contract_of_a_fit():
     report = reportgen.run(EVERY_KIND, PANEL)
     fits = report.analysis.models
-    assert {fit.kind for fit in fits} == set(reportgen.results.Kind.__args__)
+    assert {fit.kind for fit in fits} == set(reportgen.schema.models.Kind.__args__)
     for fit in fits:
         slopes = [c for c in fit.coefficients if c.status == "estimated" and c.term != "Intercept"]
         assert (fit.df, fit.nobs) == (len(slopes), len(PANEL) - 1)

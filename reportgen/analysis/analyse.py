@@ -21,13 +21,13 @@ from reportgen.design.matrix import Design
 from reportgen.design.scope import located
 from reportgen.design.study import Study
 from reportgen.errors import InputError
-from reportgen.estimators.ols import retrained
-from reportgen.estimators.registry import estimate
-from reportgen.estimators.setting import Estimated, Setting
-from reportgen.progress import step
-from reportgen.results import Fit, LassoPath
+from reportgen.models.ols import retrained
+from reportgen.models.registry import estimate
+from reportgen.models.setting import Estimated, Setting
+from reportgen.schema.analysis import Analysis, Forecast, Ranking, Sample, Sweep
+from reportgen.schema.models import Fit, LassoPath
 from reportgen.spec.models import SweepSpec
-from reportgen.summary import Analysis, Forecast, Ranking, Sample, Sweep
+from reportgen.system.progress import step
 from reportgen.version import versions
 
 _Fitted = list[tuple[Validator, Estimated]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from reportgen.analysis.changes_result import StoredModel, StoredResult
-from reportgen.changes import (
+from reportgen.schema.changes import (
     SAME_ROWS,
     Changes,
     Estimate,
@@ -17,7 +17,7 @@ from reportgen.changes import (
     RunPoint,
     SelectionChange,
 )
-from reportgen.results import INTERCEPT
+from reportgen.schema.models import INTERCEPT
 
 TREND_RUNS = 24
 TREND_TERMS = 3

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from reportgen.changes import Changes
+from reportgen.schema.analysis import Finding
+from reportgen.schema.changes import Changes
 from reportgen.spec.operations import AlertSpec
-from reportgen.summary import Finding
 
 WARNING_MOVE = 2.0
 """In standard errors. A focus term that moves further gets a warning where no rule is set."""

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from reportgen.changes import Changes
 from reportgen.errors import InputError
-from reportgen.results import Coefficient, Part, Term
+from reportgen.schema.changes import Changes
+from reportgen.schema.models import Coefficient, Part, Term
 
 
 @dataclass(frozen=True)

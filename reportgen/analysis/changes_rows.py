@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analysis.changes_snapshot import Snapshot, differ, hash_rows
-from reportgen.changes import RowChanges
+from reportgen.schema.changes import RowChanges
 
 _ANCHORS = 4
 """How many of the most varied columns are tried in the search for a revised row that has moved."""

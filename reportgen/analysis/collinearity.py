@@ -3,8 +3,8 @@
 import numpy as np
 
 from reportgen.design.coding import Indices
-from reportgen.estimators.factor import triangle
-from reportgen.estimators.setting import Setting
+from reportgen.linalg.factor import triangle
+from reportgen.models.setting import Setting
 
 
 def variance_inflation(setting: Setting, columns: Indices) -> dict[str, float]:

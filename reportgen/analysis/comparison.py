@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from reportgen.estimators.lasso.tuning import fold_error
-from reportgen.results import Fit, Score
-from reportgen.summary import LEVEL, Benchmark, Gap, NotRanked, Ranking, Standing
+from reportgen.models.penalised.tuning import fold_error
+from reportgen.schema.analysis import LEVEL, Benchmark, Gap, NotRanked, Ranking, Standing
+from reportgen.schema.models import Fit, Score
 
 _UNRANKED = {"iv": "instruments", "double_selection": "treatment"}
 _FAMILIES = {"logit": "binary", "probit": "binary", "poisson": "count"}

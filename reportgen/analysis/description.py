@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.design.matrix import Design
-from reportgen.summary import Correlations, Description
+from reportgen.schema.analysis import Correlations, Description
 
 _MOST_DESCRIBED = 60
 _MOST_CORRELATED = 10

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.collinearity import variance_inflation
-from reportgen.estimators.covariance import Scores
-from reportgen.estimators.inference import Inference, chi2_test
-from reportgen.estimators.regression import Regression
-from reportgen.estimators.setting import Setting
-from reportgen.results import Diagnostics, HypothesisTest, InfluentialRow, ResidualSample
+from reportgen.linalg.covariance import Scores
+from reportgen.linalg.inference import Inference, chi2_test
+from reportgen.models.regression import Regression
+from reportgen.models.setting import Setting
+from reportgen.schema.models import Diagnostics, HypothesisTest, InfluentialRow, ResidualSample
 
 _PLOTTED = 2_000
 _EXTREMES = 20

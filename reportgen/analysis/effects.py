@@ -15,8 +15,8 @@ from reportgen.design.coding import Piece
 from reportgen.design.expression import Name, Node, Operation, children, is_call, text
 from reportgen.design.formula import interacted
 from reportgen.design.functions import ARITHMETIC, SMOOTH
-from reportgen.estimators.setting import LOG_BASES, Estimated, Setting
-from reportgen.results import Effect
+from reportgen.models.setting import LOG_BASES, Estimated, Setting
+from reportgen.schema.models import Effect
 
 _STEP = 1e-5
 _MOST_LEVELS = 30

@@ -8,9 +8,9 @@ from reportgen.analysis.time_series import with_unit_roots
 from reportgen.analysis.validation import Validator
 from reportgen.design.study import Study
 from reportgen.design.tasks import ErrorChoice
-from reportgen.estimators.regression import Regression
-from reportgen.estimators.setting import Estimated, Setting
-from reportgen.results import ErrorCheck
+from reportgen.models.regression import Regression
+from reportgen.models.setting import Estimated, Setting
+from reportgen.schema.models import ErrorCheck
 
 
 def examine(study: Study, validator: Validator, estimated: Estimated) -> Estimated:

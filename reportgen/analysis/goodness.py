@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from statsmodels.regression.linear_model import OLS, OLSResults
 
-from reportgen.results import Sums
+from reportgen.schema.models import Sums
 
 
 class _Summarised(OLSResults):

@@ -17,9 +17,9 @@ from reportgen.design.expression import Call, Literal, Name, Node, is_call, part
 from reportgen.design.parser import parse
 from reportgen.design.scope import located
 from reportgen.errors import InputError
-from reportgen.estimators.inference import Inference
-from reportgen.results import INTERCEPT, Coefficient, Errors, Fit, Kind, Part, Term
-from reportgen.summary import LEVEL, Analysis, Sample
+from reportgen.linalg.inference import Inference
+from reportgen.schema.analysis import LEVEL, Analysis, Sample
+from reportgen.schema.models import INTERCEPT, Coefficient, Errors, Fit, Kind, Part, Term
 from reportgen.version import versions
 
 _KINDS: dict[str, Kind] = {

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from scipy.special import betaincinv
 
-from reportgen.results import Fit
-from reportgen.summary import LEVEL, NestedStep
+from reportgen.schema.analysis import LEVEL, NestedStep
+from reportgen.schema.models import Fit
 
 _NESTABLE = ("ols", "logit", "probit", "poisson")
 

@@ -51,7 +51,7 @@ def prediction_errors(
         values = values[:, ~values[1 + len(known) :].any(axis=0)]
         predicted = np.array(list(known.values())) @ values[1 : 1 + len(known)]
         if isinstance(task.table, ModelSpec) and task.table.kind != "ols":
-            from reportgen.estimators.glm import family_of
+            from reportgen.models.glm import family_of
 
             predicted = family_of(task.table.kind).link.inverse(predicted)
         if len(predicted):

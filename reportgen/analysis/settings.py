@@ -8,8 +8,8 @@ from reportgen.design.matrix import make_design
 from reportgen.design.scope import located
 from reportgen.design.study import Study
 from reportgen.design.tasks import Task
-from reportgen.estimators.factor import Factor
-from reportgen.estimators.setting import Setting
+from reportgen.linalg.factor import Factor
+from reportgen.models.setting import Setting
 
 
 def make_settings(study: Study) -> list[Setting]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from reportgen import sideline
-from reportgen.results import Fit, Sums
+from reportgen.schema.models import Fit, Sums
+from reportgen.system import sideline
 
 MODULE = "reportgen.analysis.goodness"
 

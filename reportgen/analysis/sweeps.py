@@ -13,11 +13,11 @@ from reportgen.design.coding import Indices
 from reportgen.design.expression import text
 from reportgen.design.formula import FormulaTerm
 from reportgen.errors import InputError
-from reportgen.estimators.factor import Factor
-from reportgen.estimators.setting import Setting
-from reportgen.results import Sums
+from reportgen.linalg.factor import Factor
+from reportgen.models.setting import Setting
+from reportgen.schema.analysis import LEVEL, Sweep, SweepCell
+from reportgen.schema.models import Sums
 from reportgen.spec.models import SweepSpec
-from reportgen.summary import LEVEL, Sweep, SweepCell
 
 MAX_CELLS = 10_000
 

@@ -10,7 +10,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from reportgen.design.study import Study
-from reportgen.estimators.setting import Setting
+from reportgen.models.setting import Setting
 
 _MANY_ROWS = 50_000
 _MANY_COLUMNS = 200

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.validation import Validator
-from reportgen.estimators.least_squares import Line
-from reportgen.estimators.quiet import quiet
-from reportgen.estimators.setting import Estimated, Setting
-from reportgen.results import Diagnostics, HypothesisTest
-from reportgen.summary import LEVEL, CoefficientTrack, Forecast
+from reportgen.linalg.least_squares import Line
+from reportgen.models.quiet import quiet
+from reportgen.models.setting import Estimated, Setting
+from reportgen.schema.analysis import LEVEL, CoefficientTrack, Forecast
+from reportgen.schema.models import Diagnostics, HypothesisTest
 
 _FEWEST_PERIODS = 20
 _MOST_SERIES = 12

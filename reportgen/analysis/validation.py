@@ -9,11 +9,11 @@ import numpy as np
 
 from reportgen.design.expression import Node, text
 from reportgen.design.folds import Split
-from reportgen.estimators.lasso.tuning import fold_error
-from reportgen.estimators.least_squares import Line
-from reportgen.estimators.setting import Link, Setting
-from reportgen.results import Score
-from reportgen.summary import Benchmark
+from reportgen.linalg.least_squares import Line
+from reportgen.models.penalised.tuning import fold_error
+from reportgen.models.setting import Link, Setting
+from reportgen.schema.analysis import Benchmark
+from reportgen.schema.models import Score
 
 
 @dataclass(frozen=True)

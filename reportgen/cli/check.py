@@ -10,10 +10,10 @@ from reportgen.errors import InputError
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset
-    from reportgen.document import Block
-    from reportgen.language import Language
+    from reportgen.report.document import Block
+    from reportgen.report.language import Language
+    from reportgen.schema.analysis import Sample
     from reportgen.spec import Spec
-    from reportgen.summary import Sample
 
 MOST_COLUMNS = 200
 MOST_CAUSES = 10
@@ -28,8 +28,8 @@ def check(spec_path: Path) -> None:
     spec = load_spec(spec_path)
 
     from reportgen.data.sources import open_dataset
-    from reportgen.language import Language
-    from reportgen.sections.reading import reading_blocks
+    from reportgen.report.language import Language
+    from reportgen.report.sections.reading import reading_blocks
 
     say, dataset = Language(spec.language), open_dataset(spec.data)
     # The reading comes first, because it is what explains most errors in the formulas.
@@ -98,7 +98,7 @@ def _sample_lines(samples: "Mapping[str, Sample]", say: "Language") -> list[str]
 def _print_blocks(blocks: "Iterable[Block]") -> None:
     from rich.cells import cell_len
 
-    from reportgen.document import Paragraph, Table
+    from reportgen.report.document import Paragraph, Table
 
     for block in blocks:
         if isinstance(block, Paragraph):

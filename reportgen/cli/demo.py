@@ -7,7 +7,7 @@ import click
 
 from reportgen.cli.run import FOLDER, run_spec
 from reportgen.errors import InputError, did_you_mean
-from reportgen.resources import bundled
+from reportgen.system.resources import bundled
 
 DEMOS = {
     "wages": ("wages.csv",),
@@ -74,7 +74,7 @@ def _noise() -> bytes:
 
 
 def _copy(files: list[str], out: Path) -> None:
-    from reportgen.files import write_files
+    from reportgen.system.files import write_files
 
     missing = {}
     for file in files:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from reportgen.document import Table
+    from reportgen.report.document import Table
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -18,12 +18,12 @@ def diff(old_path: Path, new_path: Path) -> None:
     """Say what changed between two result files."""
     from reportgen.analysis.changes import compare_files
     from reportgen.analysis.changes_result import read_result
-    from reportgen.document import Table
-    from reportgen.language import Language
-    from reportgen.sections.changes import change_sentences, changes_blocks
-    from reportgen.sections.context import Context
+    from reportgen.report.document import Table
+    from reportgen.report.language import Language
+    from reportgen.report.sections.changes import change_sentences, changes_blocks
+    from reportgen.report.sections.context import Context
+    from reportgen.schema.analysis import Analysis
     from reportgen.spec import Spec
-    from reportgen.summary import Analysis
 
     old, new = (read_result(path.read_bytes(), str(path)) for path in (old_path, new_path))
     analysis = Analysis(

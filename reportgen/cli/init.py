@@ -90,8 +90,8 @@ def init(data: Path, outcome: str, out: Path | None, settings: tuple[str, ...]) 
 
     from reportgen.data.sources import open_dataset
     from reportgen.design.study import plan_study
-    from reportgen.files import write_files
     from reportgen.spec.load import parse_spec
+    from reportgen.system.files import write_files
 
     out = out or Path(f"{Path(data.name.removesuffix('.gz')).stem}.toml")
     if out.exists():

@@ -64,7 +64,7 @@ def run_spec(spec: "Spec", out: Path, stem: str, formats: Sequence[str] | None =
     if not spec.by:
         start_helpers(chosen)
     from reportgen.cli.terminal import progress_bar, scoreboard_text
-    from reportgen.report import check_formats
+    from reportgen.pipeline.report import check_formats
     from reportgen.runs.job import run_job
     from reportgen.writers.formats import check
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
-from reportgen import sideline
+from reportgen.system import sideline
 
 _WRITING = {"html": "reportgen.writers.html", "pdf": "weasyprint", "docx": "docx"}
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from reportgen import progress
-from reportgen.document import Document, Table
+from reportgen.report.document import Document, Table
+from reportgen.system import progress
 
 _QUIET_SECONDS = 2.0
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.reading import Reading
+from reportgen.schema.reading import Reading
 
 LONGEST_IN_MEMORY = 3_000_000
 """Longer columns are held one at a time, so that memory does not grow with rows × columns."""

@@ -10,7 +10,7 @@ from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Source
 from reportgen.data.stored import cell_text, type_array, type_values
 from reportgen.errors import InputError
-from reportgen.reading import Reading
+from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
 

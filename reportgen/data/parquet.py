@@ -11,7 +11,7 @@ from reportgen.data.dataset import LONGEST_IN_MEMORY
 from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Source
 from reportgen.data.stored import type_array
-from reportgen.reading import Reading
+from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
 

@@ -10,7 +10,7 @@ from reportgen.data.categories import tidy
 from reportgen.data.dataset import Column, Dataset
 from reportgen.data.rules import Rules, Typed
 from reportgen.errors import InputError, did_you_mean, refuse_all
-from reportgen.reading import ColumnReading, Reading
+from reportgen.schema.reading import ColumnReading, Reading
 from reportgen.spec.source import DataSpec
 
 

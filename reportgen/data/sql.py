@@ -16,7 +16,7 @@ from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Source
 from reportgen.data.stored import type_values
 from reportgen.errors import InputError, ReportgenError
-from reportgen.reading import Reading
+from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
 _READ_ONLY = {

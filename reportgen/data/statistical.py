@@ -18,7 +18,7 @@ from reportgen.data.rules import Rules, Typed
 from reportgen.data.source import Places, Source
 from reportgen.data.stored import type_values
 from reportgen.errors import InputError
-from reportgen.reading import Reading
+from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
 _PRODUCTS = {"stata": "Stata", "spss": "SPSS", "sas": "SAS"}

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.data.dataset import Column, Dataset
 from reportgen.data.source import Places, Source
 from reportgen.errors import InputError
-from reportgen.reading import Reading
+from reportgen.schema.reading import Reading
 
 
 class Subset(Dataset):

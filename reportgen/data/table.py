@@ -14,7 +14,7 @@ from reportgen.data.layout import Layout, find_layout
 from reportgen.data.spelling import plain, usual_decimal
 from reportgen.data.titles import Titles, find_titles
 from reportgen.errors import InputError
-from reportgen.reading import Reading
+from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
 _SAMPLE_CELLS = 20_000

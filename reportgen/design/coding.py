@@ -15,7 +15,7 @@ from reportgen.design.storage import Storage, Stored
 from reportgen.design.tasks import Task
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError
-from reportgen.results import INTERCEPT, Part, Term
+from reportgen.schema.models import INTERCEPT, Part, Term
 
 MAX_LEVELS = 2_000
 _MAGNITUDES = (1e-60, 1e60)

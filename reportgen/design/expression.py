@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from reportgen.results import Part
+from reportgen.schema.models import Part
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.summary import FoldPlan
+from reportgen.schema.analysis import FoldPlan
 
 Blocks = tuple[int, ...]
 _INNER_FOLDS = 10

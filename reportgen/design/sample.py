@@ -15,9 +15,9 @@ from reportgen.design.scope import located
 from reportgen.design.tasks import Task
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError
+from reportgen.schema.analysis import Dropped, FoldPlan, Sample
 from reportgen.spec import Spec
 from reportgen.spec.models import MAX_FOLDS
-from reportgen.summary import Dropped, FoldPlan, Sample
 
 _FEWEST_FOLDS = 3
 _FEWEST_ROLLING_PERIODS = 6

@@ -16,8 +16,8 @@ from reportgen.design.scope import Problems, Scope, located
 from reportgen.design.tasks import Task, resolve_tasks
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError, did_you_mean
+from reportgen.schema.analysis import Sample
 from reportgen.spec import Spec
-from reportgen.summary import Sample
 
 
 @dataclass(frozen=True)

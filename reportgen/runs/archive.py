@@ -14,9 +14,9 @@ from filelock import FileLock, Timeout
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from reportgen.errors import InputError
-from reportgen.files import write_files
 from reportgen.runs.names import safe_name, short_hash
 from reportgen.spec import Spec
+from reportgen.system.files import write_files
 from reportgen.version import VERSION
 
 log = logging.getLogger("reportgen")

@@ -11,15 +11,15 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from reportgen.errors import InputError, PdfUnavailableError, ReportgenError
-from reportgen.language import Language
-from reportgen.progress import step
-from reportgen.report import Report
+from reportgen.pipeline.report import Report
+from reportgen.report.language import Language
+from reportgen.report.sections.context import Context
+from reportgen.report.sections.term_choice import check_table_names
 from reportgen.runs.edition import Edition, Job, Order, make_report
 from reportgen.runs.groups import Split
 from reportgen.runs.index import render_index
 from reportgen.runs.secrets import describe
-from reportgen.sections.context import Context
-from reportgen.sections.term_choice import check_table_names
+from reportgen.system.progress import step
 
 DASK_VARIABLE = "REPORTGEN_DASK"
 # A Dask worker runs tasks in threads, and neither matplotlib nor WeasyPrint is safe in two at once.

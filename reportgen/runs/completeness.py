@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from reportgen.errors import InputError
-from reportgen.reading import Reading
 from reportgen.runs.archive import Record
 from reportgen.runs.edition import Job
 from reportgen.runs.provenance import file_state
+from reportgen.schema.reading import Reading
 
 QUIET_SECONDS = 2.0
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError
-from reportgen.files import write_files
-from reportgen.pipeline import build_report
-from reportgen.report import Report
+from reportgen.pipeline.build import build_report
+from reportgen.pipeline.report import Report
 from reportgen.spec import Spec
+from reportgen.system.files import write_files
 
 if TYPE_CHECKING:
     from reportgen.runs.past import Past

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from reportgen.errors import ReportgenError
-from reportgen.language import Language
+from reportgen.report.language import Language
 from reportgen.runs.archive import Archive, Record, log, now
 from reportgen.runs.notice import Notice, write_notice
 from reportgen.runs.outbox import Outbox

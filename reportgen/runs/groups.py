@@ -14,10 +14,10 @@ from reportgen.design.scope import Scope, located
 from reportgen.design.study import required_columns
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError
-from reportgen.language import Language
-from reportgen.reading import Reading
+from reportgen.report.language import Language
 from reportgen.runs.edition import Job, Order
 from reportgen.runs.names import distinct_names
+from reportgen.schema.reading import Reading
 from reportgen.spec import Spec
 
 MAX_GROUPS = 1000

@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from reportgen import numbers
-from reportgen.chart import TEXT_WIDTH, Axis, Chart, Intervals, Panel
-from reportgen.document import (
+from reportgen.report import numbers
+from reportgen.report.chart import TEXT_WIDTH, Axis, Chart, Intervals, Panel
+from reportgen.report.charts.style import MOST_ROWS, ZERO_UPRIGHT, model_style, rows_height
+from reportgen.report.document import (
     Block,
     Bullets,
     Document,
@@ -16,11 +17,8 @@ from reportgen.document import (
     Span,
     Table,
 )
-from reportgen.language import Language
-from reportgen.results import Coefficient, Fit, Term
-from reportgen.runs.edition import Edition
-from reportgen.runs.groups import Split
-from reportgen.sections.cells import (
+from reportgen.report.language import Language
+from reportgen.report.sections.cells import (
     Column,
     column_table,
     count_cells,
@@ -28,9 +26,11 @@ from reportgen.sections.cells import (
     fixed_cells,
     text_column,
 )
-from reportgen.sections.context import Context
-from reportgen.sections.figures.style import MOST_ROWS, ZERO_UPRIGHT, model_style, rows_height
-from reportgen.sections.numbering import numbered
+from reportgen.report.sections.context import Context
+from reportgen.report.sections.numbering import numbered
+from reportgen.runs.edition import Edition
+from reportgen.runs.groups import Split
+from reportgen.schema.models import Coefficient, Fit, Term
 from reportgen.spec import Spec
 
 _MOST_TERMS = 2

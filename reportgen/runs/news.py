@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from reportgen.language import Language
-from reportgen.report import Report
+from reportgen.pipeline.report import Report
+from reportgen.report.language import Language
+from reportgen.report.sections.changes import change_sentences
+from reportgen.report.sections.context import Context
 from reportgen.runs.archive import Record
 from reportgen.runs.edition import Edition
 from reportgen.runs.notice import Notice, write_notice
-from reportgen.sections.changes import change_sentences
-from reportgen.sections.context import Context
 from reportgen.spec import Spec
 
 MOST_ATTACHED_BYTES = 15 * 10**6

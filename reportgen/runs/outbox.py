@@ -9,13 +9,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from reportgen.errors import ReportgenError
-from reportgen.files import write_files
 from reportgen.runs.archive import Archive, log, now
 from reportgen.runs.notice import MAIL, WEBHOOK, Notice, targets
 from reportgen.runs.secrets import redact
 from reportgen.runs.transport import Undelivered, post_json, send_mail
 from reportgen.spec import Spec
 from reportgen.spec.operations import DeliverySpec
+from reportgen.system.files import write_files
 
 PAUSES = (0, 1, 3)
 """Seconds before each attempt."""

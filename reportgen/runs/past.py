@@ -8,9 +8,9 @@ from reportgen.analysis.changes import compare, rebased_terms
 from reportgen.analysis.changes_alerts import change_findings
 from reportgen.analysis.changes_result import StoredModel, StoredResult, read_result
 from reportgen.analysis.prediction import prediction_errors
-from reportgen.changes import Changes, Prediction, RowChanges
 from reportgen.data.dataset import Dataset
-from reportgen.report import Report
+from reportgen.pipeline.report import Report
+from reportgen.schema.changes import Changes, Prediction, RowChanges
 from reportgen.spec import Spec
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from reportgen.analysis.changes_result import StoredResult, read_result
 from reportgen.analysis.changes_rows import compare_rows
 from reportgen.analysis.changes_snapshot import Snapshot, take_snapshot
-from reportgen.changes import SAME_ROWS, RowChanges
 from reportgen.errors import InputError
 from reportgen.runs.archive import Archive, Baseline, Record, log
 from reportgen.runs.edition import Order
 from reportgen.runs.groups import Split
 from reportgen.runs.past import Past
+from reportgen.schema.changes import SAME_ROWS, RowChanges
 
 _NO_ROWS = np.zeros(0, np.intp)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from reportgen.document import Cell, Row, Table
+from reportgen.report.document import Cell, Row, Table
 
 _BEFORE_POINT = re.compile(r"[(\[]?[<>≤≥]? ?[−+-]?\d+(?:,\d{3})*")
 _ZEROS = str.maketrans("123456789", "0" * 9)

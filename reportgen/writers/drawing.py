@@ -20,7 +20,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
-from reportgen.chart import Chart
+from reportgen.report.chart import Chart
 from reportgen.writers.drawing_layout import lay_out
 from reportgen.writers.drawing_shapes import Dots, Label, Shape, Stroke, Tint
 from reportgen.writers.drawing_text import LATIN, SIZE, font_of, text_width

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen.chart import FAINT, Key, Line, Mark, Panel, Style
+from reportgen.report.chart import FAINT, Key, Line, Mark, Panel, Style
 from reportgen.writers.drawing_shapes import Dots, Frame, Shape, Stroke, Tint, segments, text_block
 from reportgen.writers.drawing_text import LEADING, block_width, text_width, wrap
 

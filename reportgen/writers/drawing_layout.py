@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
 
-from reportgen.chart import GREY, Chart, Panel, Style
+from reportgen.report.chart import GREY, Chart, Panel, Style
 from reportgen.writers import drawing_labels as labels
 from reportgen.writers.drawing_scales import Scale, Ticks, fit_scale
 from reportgen.writers.drawing_shapes import (

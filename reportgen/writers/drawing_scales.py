@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.chart import Axis, Band, Intervals, Layer, Mark, Values
+from reportgen.report.chart import Axis, Band, Intervals, Layer, Mark, Values
 
 Ticks = list[tuple[float, str]]
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")

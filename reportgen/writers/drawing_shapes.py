@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reportgen.chart import INK, Band, Intervals, Layer, Line, Mark, Points, Style, Values
+from reportgen.report.chart import INK, Band, Intervals, Layer, Line, Mark, Points, Style, Values
 from reportgen.writers.drawing_scales import Scale
 from reportgen.writers.drawing_text import LEADING, SIZE
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import xlsxwriter
 
-from reportgen.document import (
+from reportgen.errors import InputError
+from reportgen.report.document import (
     Bullets,
     Cell,
     Code,
@@ -19,8 +20,7 @@ from reportgen.document import (
     Table,
     Text,
 )
-from reportgen.errors import InputError
-from reportgen.language import Language
+from reportgen.report.language import Language
 from reportgen.writers.alignment import Column, Placed, grid_of
 from reportgen.writers.fonts import text_width
 from reportgen.writers.text import caption_label, notes_text, one_line, printable

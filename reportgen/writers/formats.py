@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from reportgen.document import Document
 from reportgen.errors import InputError, did_you_mean
+from reportgen.report.document import Document
 from reportgen.writers.images import ImageFormat
 from reportgen.writers.logo import read_logo, read_raster_logo
 from reportgen.writers.pango import load_weasyprint

@@ -5,9 +5,9 @@ from typing import Literal
 
 from markupsafe import Markup
 
-from reportgen.document import Document, Span, Text
-from reportgen.language import Language
-from reportgen.resources import bundled
+from reportgen.report.document import Document, Span, Text
+from reportgen.report.language import Language
+from reportgen.system.resources import bundled
 from reportgen.writers import fonts, html_tables
 from reportgen.writers.images import data_uri, draw_all
 from reportgen.writers.logo import read_logo

@@ -9,7 +9,7 @@ from typing import Literal
 
 from markupsafe import Markup
 
-from reportgen.document import Table
+from reportgen.report.document import Table
 from reportgen.writers.alignment import Grid, Placed, grid_of
 from reportgen.writers.panels import Panel, split
 

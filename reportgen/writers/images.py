@@ -4,8 +4,8 @@ from base64 import b64encode
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from reportgen.chart import Chart
-from reportgen.document import Document, Figure
+from reportgen.report.chart import Chart
+from reportgen.report.document import Document, Figure
 
 ImageFormat = Literal["svg", "png", "pdf"]
 

@@ -2,7 +2,7 @@
 
 from string import Template
 
-from reportgen.document import (
+from reportgen.report.document import (
     Block,
     Bullets,
     Code,
@@ -14,8 +14,8 @@ from reportgen.document import (
     Table,
     Text,
 )
-from reportgen.language import Language
-from reportgen.resources import bundled
+from reportgen.report.language import Language
+from reportgen.system.resources import bundled
 from reportgen.writers.images import draw_all
 from reportgen.writers.latex_tables import table_source
 from reportgen.writers.latex_text import engine_for, escape, has_japanese, url

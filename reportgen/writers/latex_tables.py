@@ -1,7 +1,7 @@
 """A table as LaTeX that needs only the packages array, booktabs and longtable."""
 
-from reportgen.document import Table
-from reportgen.language import Language
+from reportgen.report.document import Table
+from reportgen.report.language import Language
 from reportgen.writers.alignment import Placed
 from reportgen.writers.latex_text import engine_for, escape
 from reportgen.writers.panels import GAP_EMS, TEXT_WIDTH, Panel, split

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from reportgen.document import (
+from reportgen.report.document import (
     Block,
     Bullets,
     Code,
@@ -15,7 +15,7 @@ from reportgen.document import (
     Table,
     Text,
 )
-from reportgen.language import Language
+from reportgen.report.language import Language
 from reportgen.writers.alignment import Placed, grid_of
 from reportgen.writers.images import draw_all
 from reportgen.writers.logo import read_logo

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
-from reportgen.document import Row, RowGroup, Table
+from reportgen.report.document import Row, RowGroup, Table
 from reportgen.writers.alignment import Grid, Placed, grid_of
 from reportgen.writers.fonts import JAPANESE_CHARACTER, text_width
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from reportgen.document import Document, Figure
 from reportgen.errors import InputError
+from reportgen.report.document import Document, Figure
 from reportgen.writers import fonts
 from reportgen.writers.html import markup
 from reportgen.writers.panels import BOTTOM, PAPER, TOP

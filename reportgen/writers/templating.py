@@ -12,7 +12,7 @@ from jinja2 import nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from reportgen.errors import InputError, did_you_mean
-from reportgen.resources import bundled
+from reportgen.system.resources import bundled
 from reportgen.writers.images import data_uri
 
 PAGE, STYLE = "report.html", "style.css"

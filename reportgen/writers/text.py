@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container
 
-from reportgen.document import Figure, Span, Table
-from reportgen.language import Language
+from reportgen.report.document import Figure, Span, Table
+from reportgen.report.language import Language
 
 # Control codes, what XML forbids, and the overrides that would reverse the numbers after them.
 _UNPRINTABLE = re.compile(

@@ -9,7 +9,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 from docx.shared import Inches, RGBColor
 
-from reportgen.document import (
+from reportgen.report.document import (
     Block,
     Bullets,
     Code,
@@ -20,7 +20,7 @@ from reportgen.document import (
     Table,
     Text,
 )
-from reportgen.language import Language
+from reportgen.report.language import Language
 from reportgen.writers.images import draw_all
 from reportgen.writers.logo import read_raster_logo
 from reportgen.writers.panels import split

@@ -11,7 +11,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Pt, RGBColor
 
-from reportgen.document import Document
+from reportgen.report.document import Document
 from reportgen.writers.panels import BOTTOM, PAPER, TEXT_WIDTH, TOP
 from reportgen.writers.text import one_line
 

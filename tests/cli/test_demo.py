@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from reportgen.cli import run
 from reportgen.cli.demo import DEMOS
 from reportgen.cli.main import main
-from reportgen.resources import bundled
+from reportgen.system.resources import bundled
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 import reportgen
-from reportgen.language import Language
-from reportgen.sections.context import Context
+from reportgen.report.language import Language
+from reportgen.report.sections.context import Context
 from reportgen.spec import Spec
 
 

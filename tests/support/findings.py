@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.language import Language
-from reportgen.pipeline import build_report
-from reportgen.sections.context import Context
-from reportgen.sections.findings import finding_message
+from reportgen.pipeline.build import build_report
+from reportgen.report.language import Language
+from reportgen.report.sections.context import Context
+from reportgen.report.sections.findings import finding_message
 from reportgen.spec.load import parse_spec
 
 

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from reportgen.document import Bullets, Figure, Heading, Paragraph, Table
-from reportgen.pipeline import build_report
-from reportgen.sections.build import build_document
+from reportgen.pipeline.build import build_report
+from reportgen.report.document import Bullets, Figure, Heading, Paragraph, Table
+from reportgen.report.sections.build import build_document
 from reportgen.spec import parse_spec
 
 

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from reportgen.chart import Axis, Chart, Line, Panel
-from reportgen.document import (
+from reportgen.report.chart import Axis, Chart, Line, Panel
+from reportgen.report.document import (
     Bullets,
     Cell,
     Code,

@@ -13,7 +13,7 @@ import pytest
 from matplotlib.font_manager import fontManager
 from PIL import Image
 
-from reportgen.chart import Axis, Band, Chart, Intervals, Line, Mark, Panel, Points, Style
+from reportgen.report.chart import Axis, Band, Chart, Intervals, Line, Mark, Panel, Points, Style
 from reportgen.writers.drawing import draw
 from reportgen.writers.fonts import PRINT_FACES
 

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.ft2font import FT2Font, LoadFlags
 from scipy.optimize import minimize
 
-from reportgen.chart import Axis, Chart, Intervals, Key, Line, Mark, Panel, Style
+from reportgen.report.chart import Axis, Chart, Intervals, Key, Line, Mark, Panel, Style
 from reportgen.writers.drawing_labels import spread
 from reportgen.writers.drawing_layout import lay_out
 from reportgen.writers.drawing_scales import fit_scale

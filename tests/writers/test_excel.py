@@ -6,7 +6,7 @@ from dataclasses import replace
 import openpyxl
 from support.writers import coefficients, document, program, rendered
 
-from reportgen.document import Cell, RowGroup, Table
+from reportgen.report.document import Cell, RowGroup, Table
 
 
 def opened(report):

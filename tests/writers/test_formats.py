@@ -25,8 +25,8 @@ from support.writers import (
     rendered,
 )
 
-from reportgen.document import Paragraph, Span
 from reportgen.errors import InputError
+from reportgen.report.document import Paragraph, Span
 from reportgen.writers import drawing
 from reportgen.writers.formats import FORMATS, check, render
 

@@ -13,7 +13,7 @@ from fontTools.ttLib import TTFont
 from playwright.sync_api import sync_playwright
 from support.writers import coefficients, document, full_document, rendered, scoreboard, words
 
-from reportgen.document import Code, Paragraph
+from reportgen.report.document import Code, Paragraph
 
 POINTS = """table => [...table.querySelectorAll('tbody:not(.rule) td:last-child')].map(cell => {
     const range = document.createRange(), at = cell.textContent.indexOf('.');

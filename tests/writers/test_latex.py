@@ -5,8 +5,8 @@ import pdfplumber
 import pytest
 from support.writers import AWKWARD, awkward_document, coefficients, full_document, program
 
-from reportgen.document import Section
-from reportgen.files import write_files
+from reportgen.report.document import Section
+from reportgen.system.files import write_files
 from reportgen.writers.formats import render
 
 

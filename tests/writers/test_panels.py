@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from support.writers import coefficients
 
-from reportgen.document import Cell, RowGroup
+from reportgen.report.document import Cell, RowGroup
 from reportgen.writers.panels import TEXT_WIDTH, split
 
 

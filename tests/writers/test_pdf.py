@@ -18,8 +18,8 @@ from support.writers import (
     words,
 )
 
-from reportgen.document import Code, Paragraph, Section, Span
 from reportgen.errors import InputError
+from reportgen.report.document import Code, Paragraph, Section, Span
 from reportgen.writers import fonts
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.analysis.findings.subjects import Evidence, identity
-from reportgen.summary import Analysis, Finding, Ranking, Sweep
+from reportgen.schema.analysis import Analysis, Finding, Ranking, Sweep
 
 
 def comparison_findings(analysis: Analysis) -> Iterator[Finding]:

@@ -11,8 +11,8 @@ from reportgen.analysis.findings.subjects import (
     parameters,
     with_inference,
 )
-from reportgen.results import Effect, Fit
-from reportgen.summary import Analysis, Finding
+from reportgen.schema.analysis import Analysis, Finding
+from reportgen.schema.models import Effect, Fit
 
 
 def focus_findings(analysis: Analysis) -> Iterator[Finding]:

@@ -10,8 +10,8 @@ from reportgen.analysis.findings.subjects import (
     warn,
     with_inference,
 )
-from reportgen.results import Fit
-from reportgen.summary import LEVEL, Analysis, Finding
+from reportgen.schema.analysis import LEVEL, Analysis, Finding
+from reportgen.schema.models import Fit
 
 FEW_CLUSTERS = 30
 SMALL_SAMPLE = 100

@@ -7,7 +7,7 @@ from reportgen.analysis.findings.sample import sample_findings
 from reportgen.analysis.findings.selection import selection_findings
 from reportgen.analysis.findings.specification import specification_findings
 from reportgen.analysis.findings.time_series import time_series_findings
-from reportgen.summary import Analysis, Finding
+from reportgen.schema.analysis import Analysis, Finding
 
 RULES = (
     focus_findings,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.analysis.findings.subjects import Evidence, involves
-from reportgen.summary import Analysis, Finding, Sample
+from reportgen.schema.analysis import Analysis, Finding, Sample
 
 # Lags and singletons cost rows by design, so it takes more of them to matter.
 HEAVY_LOSS = {

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from reportgen.results import Fit, LassoPath
-from reportgen.summary import Analysis, Finding
+from reportgen.schema.analysis import Analysis, Finding
+from reportgen.schema.models import Fit, LassoPath
 
 CRITERIA = ("aic", "bic", "ebic")
 

@@ -13,8 +13,8 @@ from reportgen.analysis.findings.subjects import (
     with_inference,
 )
 from reportgen.analysis.findings.time_series import spurious
-from reportgen.results import Fit
-from reportgen.summary import LEVEL, Analysis, Finding
+from reportgen.schema.analysis import LEVEL, Analysis, Finding
+from reportgen.schema.models import Fit
 
 CURVATURE = 0.01
 HIGH_VIF = 10

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from reportgen.results import Effect, Fit, HypothesisTest
-from reportgen.summary import Analysis, Finding
+from reportgen.schema.analysis import Analysis, Finding
+from reportgen.schema.models import Effect, Fit, HypothesisTest
 
 DIAGNOSTIC_LEVEL = 0.01
 """Stricter than LEVEL, because every model faces several tests."""

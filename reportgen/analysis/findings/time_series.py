@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from reportgen.analysis.findings.subjects import Evidence, rejects, warn, with_inference
-from reportgen.results import Fit
-from reportgen.summary import LEVEL, Analysis, Finding
+from reportgen.schema.analysis import LEVEL, Analysis, Finding
+from reportgen.schema.models import Fit
 
 AUTOCORRELATION = 0.1
 PERSISTENT_RESIDUALS = 0.5

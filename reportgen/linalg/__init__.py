@@ -1,0 +1,1 @@
+"""The numerical core: factors, least squares and covariances."""

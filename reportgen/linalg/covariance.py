@@ -1,0 +1,147 @@
+"""Standard errors of every kind, as one sandwich on orthonormal directions.
+
+With X = QR, the covariance is R⁻¹ M R⁻ᵀ, where the meat M sums outer products of the scores
+qᵢeᵢ. Working with Q keeps M well conditioned whatever the scale or collinearity of X.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.design.matrix import Design
+from reportgen.design.tasks import ErrorChoice
+from reportgen.errors import InputError
+from reportgen.schema.models import Errors
+
+_LEVERAGE_ONE = 1 - 1e-9
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Some rows of a fit: directions × rows, with each row's residual and leverage."""
+
+    rows: slice
+    directions: np.ndarray
+    residual: np.ndarray
+    leverage: np.ndarray
+
+
+@dataclass(frozen=True)
+class Sandwich:
+    design: Design
+    choice: ErrorChoice
+    width: int
+    df_resid: int
+    variance: float
+    """Of the errors, for the classical kind and for rows whose residual cannot show it."""
+    small_sample: bool = True
+
+    def meat(self, scores: Iterable[Scores]) -> tuple[np.ndarray, Errors]:
+        kind, nobs = self.choice.kind, self.design.nobs
+        sums, errors = self._plan()
+        exact = np.zeros((self.width, self.width))
+        exact_rows = 0
+        for block in scores:
+            alone = np.flatnonzero(block.leverage > _LEVERAGE_ONE)
+            exact_rows += len(alone)
+            exact += block.directions[:, alone] @ block.directions[:, alone].T
+            residual = block.residual.copy()
+            residual[alone] = 0.0
+            if kind in ("HC2", "HC3"):
+                room = 1 - np.minimum(block.leverage, _LEVERAGE_ONE)
+                residual /= np.sqrt(room) if kind == "HC2" else room
+            weighted = block.directions * residual if sums else residual
+            for _, accumulator in sums:
+                accumulator.add(block.rows, weighted)
+        errors = replace(errors, leverage_one=exact_rows)
+        if kind == "classical":
+            return self.variance * np.eye(self.width), errors
+        meat = sum(factor * accumulator.outer() for factor, accumulator in sums)
+        if kind in ("HC1", "HAC") and self.small_sample:
+            meat *= nobs / self.df_resid
+        # A row fitted exactly has residual 0 whatever its error, so it gets the common variance.
+        return meat + self.variance * exact, errors
+
+    def _plan(self) -> tuple[list[tuple[float, "_Sums"]], Errors]:
+        kind = self.choice.kind
+        if kind == "cluster":
+            return self._clustered()
+        if kind == "HAC":
+            sums = _Bartlett(self.design, self.width, self.choice.lags)
+            return [(1.0, sums)], Errors(kind, self.df_resid, lags=sums.lags)
+        plan = [] if kind == "classical" else [(1.0, _Sums(None, self.width))]
+        return plan, Errors(kind, self.df_resid)
+
+    def _clustered(self) -> tuple[list[tuple[float, "_Sums"]], Errors]:
+        design, names = self.design, self.choice.cluster
+        groups = [design.groups(name) for name in names]
+        counts = tuple(int(codes.max()) + 1 for codes in groups)
+        if min(counts) < 2:
+            raise InputError(
+                f"{names[counts.index(1)]} has one value in the rows used, so it forms no "
+                'clusters. Cluster on another column, or use se = "HC1".'
+            )
+        nested = design.effects.df_nested_in(groups) if design.effects else 0
+        signed = [(1, codes) for codes in groups]
+        if len(groups) == 2:
+            pairs = groups[0].astype(np.int64) * counts[1] + groups[1]
+            signed.append((-1, np.unique(pairs, return_inverse=True)[1]))
+        plan = []
+        for sign, codes in signed:
+            count = int(codes.max()) + 1
+            # With absorbed effects fixest gives every part the factor of the fewest clusters.
+            g = min(counts) if design.effects else count
+            factor = g / (g - 1) * (design.nobs - 1) / (self.df_resid + nested)
+            sums = _Sums(codes if count < design.nobs else None, self.width)
+            plan.append((sign * (factor if self.small_sample else 1.0), sums))
+        return plan, Errors("cluster", min(counts) - 1, names, counts)
+
+
+class _Sums:
+    """Σ ss′ over the groups' summed scores. With no groups, each row is its own."""
+
+    def __init__(self, groups: np.ndarray | None, width: int) -> None:
+        self.groups = groups
+        self.totals = np.zeros((width, width if groups is None else groups.max() + 1))
+
+    def add(self, rows: slice, scores: np.ndarray) -> None:
+        if self.groups is None:
+            self.totals += scores @ scores.T
+            return
+        groups = self.groups[rows].astype(np.intp)
+        for total, score in zip(self.totals, scores, strict=True):
+            np.add.at(total, groups, score)
+
+    def outer(self) -> np.ndarray:
+        return self.totals if self.groups is None else self.totals @ self.totals.T
+
+
+class _Bartlett(_Sums):
+    """Newey–West within each unit, by the calendar.
+
+    Two rows d periods apart share lags + 1 − d windows of lags + 1 periods, so the Bartlett
+    kernel is the outer product of moving sums.
+    """
+
+    def __init__(self, design: Design, width: int, lags: int | None) -> None:
+        assert design.timeline is not None
+        units, periods = design.timeline
+        span = int(periods.max() - periods.min()) + 1
+        self.lags = min(int(4 * (span / 100) ** (2 / 9)), span - 1) if lags is None else lags
+        if self.lags >= span:
+            raise InputError(f"hac_lags is {lags} with {span} periods. Use fewer lags.")
+        order = np.lexsort((periods, units))
+        steps = np.minimum(np.diff(periods[order]), self.lags + 1)
+        steps[np.diff(units[order]) != 0] = self.lags + 1
+        positions = np.empty(len(order), np.intp)
+        positions[order] = np.append(0, np.cumsum(steps))
+        super().__init__(positions, width)
+
+    def outer(self) -> np.ndarray:
+        window = self.lags + 1
+        moving = np.empty((len(self.totals), self.totals.shape[1] + self.lags))
+        for target, total in zip(moving, self.totals, strict=True):
+            running = np.cumsum(np.pad(total, (window, self.lags)))
+            np.subtract(running[window:], running[:-window], out=target)
+        return moving @ moving.T / window

@@ -1,0 +1,152 @@
+"""Two-stage least squares, with its first stages and tests."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.design.coding import Indices
+from reportgen.errors import InputError
+from reportgen.linalg.covariance import Sandwich
+from reportgen.linalg.inference import chi2_test, quadratic_form
+from reportgen.linalg.least_squares import Line, solve
+from reportgen.models.regression import Linear, Regression, least_squares, scores_of
+from reportgen.models.setting import Estimated, Setting
+from reportgen.schema.models import FirstStage, HypothesisTest, Instrumented
+
+
+def fit_iv(setting: Setting) -> list[Estimated]:
+    stages = _TwoStages(setting)
+    line, linear = Line(stages.regressors, stages.linear.beta), stages.linear
+    regression = None
+    if linear.df_resid > 0 and not stages.perfect:
+        watched = setting.watched(line.columns)
+        regression = Regression(setting.design, linear, setting.task.errors, watched)
+    fit = setting.fit("iv", line, regression.inference if regression else None)
+    tests = Instrumented(
+        instruments=tuple(setting.names(stages.excluded)),
+        first_stages=tuple(map(stages.first_stage, stages.endogenous)),
+        overidentification=stages.overidentification() if regression else None,
+        endogeneity=stages.endogeneity() if regression else None,
+    )
+    fit = replace(
+        setting.with_rss(fit, stages.rss),
+        instrumented=tests,
+        no_inference=None if regression else "perfect_fit",
+    )
+    return [Estimated(fit, line, regression=regression)]
+
+
+class _TwoStages:
+    """Every vector here is a combination of `columns`, whose factor is `matrix`."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        layout, design = setting.layout, setting.design
+        self.regressors = setting.solve(layout.regressors).columns
+        self.endogenous = tuple(c for c in self.regressors if c in layout.special)
+        self.exogenous = tuple(c for c in self.regressors if c not in layout.special)
+        first = setting.solve([*self.exogenous, *layout.extra_columns])
+        self.instruments = first.columns
+        self.excluded = first.columns[len(self.exogenous) :]
+        if not self.endogenous:
+            raise InputError("the endogenous terms are collinear with the others. Remove those.")
+        if len(first.columns) + design.absorbed_df >= design.nobs:
+            raise InputError("there are as many instruments as rows. Use fewer.")
+        self.columns = (*self.instruments, *self.endogenous, layout.outcome)
+        self.matrix = setting.factor.over(design.folds.everything, self.columns)
+        self.basis = first.root.T @ self.unit(self.instruments)
+        # Each column's coordinates in the space of the instruments.
+        self.projected = self.basis @ self.matrix.T @ self.matrix
+        x = self.projected @ self.unit(self.regressors).T
+        second = solve(np.column_stack([x, self.projected[:, -1]]), self.regressors)
+        lengths = np.linalg.norm(self.matrix @ self.unit(second.columns).T, axis=0)
+        moved = np.abs(second.upper.diagonal()) > 1e-11 * lengths
+        if len(second.columns) < len(self.regressors) or not moved.all():
+            raise InputError(
+                f"{len(self.excluded)} usable instruments cannot identify "
+                f"{', '.join(setting.names(self.endogenous))}. Add instruments that move each "
+                "endogenous term and are not collinear with the other terms."
+            )
+        self.spanned = x @ second.root
+        residual = self.unit([layout.outcome])[0] - second.beta @ self.unit(self.regressors)
+        self.rss = float(np.sum((self.matrix @ residual) ** 2))
+        self.perfect = self.rss <= second.rounding**2
+        df_resid = design.nobs - len(self.regressors) - design.absorbed_df
+        directions = self.spanned.T @ self.basis
+        variance = self.rss / max(df_resid, 1)
+        self.linear = Linear(
+            self.columns, residual, directions, second.beta, second.root, variance, df_resid
+        )
+
+    def unit(self, columns: Indices | list[int]) -> np.ndarray:
+        return np.eye(len(self.columns))[[self.columns.index(column) for column in columns]]
+
+    def first_stage(self, column: int) -> FirstStage:
+        setting = self.setting
+        solution = setting.solve(self.instruments, outcome=column)
+        name, start = setting.design.name(column), len(self.exogenous)
+        if solution.perfect:
+            raise InputError(
+                f"the instruments reproduce {name} exactly, which is least squares. "
+                "Remove the instrument that is a copy of it."
+            )
+        linear = least_squares(solution, setting.design, column)
+        inference = Regression(setting.design, linear, setting.task.errors).inference
+        explained = float(np.sum(solution.rotated[start:] ** 2))
+        return FirstStage(
+            endogenous=name,
+            coefficients=tuple(inference.coefficients(setting.names(self.instruments))[start:]),
+            f_test=inference.wald(range(start, len(self.instruments))),
+            partial_r2=explained / (explained + solution.rss),
+            conditional_f=self._conditional_f(column) if len(self.endogenous) > 1 else None,
+        )
+
+    def _conditional_f(self, column: int) -> float | None:
+        """Sanderson and Windmeijer (2016): 2SLS on the other terms, then F for its residual."""
+        design, count = self.setting.design, len(self.instruments)
+        others = [other for other in self.regressors if other != column]
+        on_others = solve(self.projected @ self.unit([*others, column]).T, others)
+        left = self.unit([column])[0] - on_others.beta @ self.unit(on_others.columns)
+        coordinates = self.projected @ left
+        residual = left - coordinates @ self.basis
+        df_resid = design.nobs - count - design.absorbed_df
+        variance = float(np.sum((self.matrix @ residual) ** 2)) / df_resid
+        linear = Linear(
+            self.columns, residual, self.basis, coordinates, np.eye(count), variance, df_resid
+        )
+        inference = Regression(design, linear, self.setting.task.errors).inference
+        test, excluded = inference.wald(range(len(self.exogenous), count)), len(self.excluded)
+        return test.statistic * excluded / (excluded - len(self.endogenous) + 1) if test else None
+
+    def overidentification(self) -> HypothesisTest | None:
+        """The residuals' moments along the instruments that the estimate did not use up."""
+        spare = len(self.instruments) - len(self.regressors)
+        if not spare:
+            return None
+        design = self.setting.design
+        unused = np.linalg.qr(self.spanned, "complete")[0][:, -spare:].T
+        linear = replace(self.linear, directions=unused @ self.basis)
+        variance = self.rss / (design.nobs - design.absorbed_df)
+        choice = self.setting.task.errors
+        sandwich = Sandwich(design, choice, spare, linear.df_resid, variance, small_sample=False)
+        meat, _ = sandwich.meat(scores_of(design, linear))
+        return chi2_test(quadratic_form(unused @ self.projected @ linear.residual, meat), spare)
+
+    def endogeneity(self) -> HypothesisTest | None:
+        """Least squares with the first-stage fits added, and a test that they add nothing."""
+        design, count = self.setting.design, len(self.regressors)
+        fitted = self.unit(self.endogenous) @ self.projected.T @ self.basis
+        mixing = np.vstack([self.unit(self.regressors), fitted])
+        augmented = np.column_stack([self.matrix @ mixing.T, self.matrix[:, -1]])
+        solution = solve(augmented, range(len(mixing)))
+        mixing = mixing[list(solution.columns)]
+        linear = replace(
+            least_squares(solution, design, self.columns[-1]),
+            columns=self.columns,
+            residual=self.unit(self.columns[-1:])[0] - solution.beta @ mixing,
+            directions=solution.root.T @ mixing,
+        )
+        if linear.df_resid <= 0 or solution.perfect:
+            return None
+        inference = Regression(design, linear, self.setting.task.errors).inference
+        return inference.wald(range(count, len(mixing)))

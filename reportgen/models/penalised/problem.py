@@ -1,0 +1,112 @@
+"""The LASSO's data on one training set: unpenalised columns removed, the rest standardised."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.design.coding import Indices
+from reportgen.design.folds import Blocks
+from reportgen.linalg.least_squares import COLLINEAR, Line, solve
+from reportgen.models.setting import Setting
+
+
+class Candidates:
+    """What the problems of all training sets share: sums by block, so that each is cheap."""
+
+    def __init__(self, setting: Setting, outcome: int, free: Indices, columns: Indices) -> None:
+        """`free` columns are never penalised. The intercept always is one."""
+        self.setting, self.outcome, self.columns = setting, outcome, columns
+        self.free = (0, *free)
+        factor = setting.factor
+        solution = setting.solve(self.free)
+        self.basis = solution.root.T @ factor.stacked(solution.columns)
+        self.values = factor.stacked([*columns, outcome])
+        training = factor.rows_in(setting.design.folds.everything)
+        floor = COLLINEAR**2 * _squares(self.values)
+        # Shifting by the overall means changes no solution, and keeps the sums below accurate.
+        self.values -= self.values @ (self.basis[:1] * training).T @ self.basis[:1]
+        self.blocks = [factor.block_of_row == block for block in range(len(factor.counts))]
+        self.squares = np.array([_squares(self.values[:, rows]) for rows in self.blocks])
+        self.products = np.array([self.basis * rows for rows in self.blocks]) @ self.values.T
+        self.floor = floor
+
+
+def _squares(vectors: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", vectors, vectors)
+
+
+class Problem:
+    """Minimise ‖y − Xb‖²/2 + λ‖b‖₁, where X and y are already divided by √n."""
+
+    def __init__(self, shared: Candidates, blocks: Blocks, loadings: np.ndarray | None = None):
+        """`loadings` weigh each candidate's penalty in place of its standard deviation."""
+        self.shared, self.blocks = shared, blocks
+        factor = shared.setting.factor
+        self.rows = factor.rows_in(blocks)
+        self.nobs, self.weight = factor.nobs(blocks), factor.weight(blocks)
+        squares = shared.squares[list(blocks)].sum(axis=0)
+        products = shared.products[list(blocks)].sum(axis=0)
+        basis = shared.basis[:, self.rows]
+        inner = basis @ basis.T
+        self._on_free = np.linalg.pinv(inner, 1e-12, hermitian=True) @ products
+        left = squares - np.einsum("ij,ij->j", products, self._on_free)
+        usable = (left > 1e-12 * squares + shared.floor)[:-1]
+        spread = (squares - products[0] ** 2 / inner[0, 0])[:-1] / self.weight
+        scale = np.sqrt(spread.clip(0)) if loadings is None else loadings
+        self.usable = usable & (scale > 0)
+        self.inverse_scale = np.divide(1, scale, out=np.zeros(len(scale)), where=self.usable)
+        self.lengths = np.sqrt(left[:-1].clip(0) / self.weight) * self.inverse_scale
+        self.outcome = self.outcome_on(self.rows)
+
+    def vectors(self, columns: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """Candidates × factor rows: those of the training set, unless others are given."""
+        return self._partialled(columns, self.inverse_scale[columns, None], rows)
+
+    def correlations(self, residual: np.ndarray) -> np.ndarray:
+        """X′r over every candidate, for a residual on the training rows."""
+        padded = np.zeros(len(self.rows))
+        padded[self.rows] = residual
+        raw = self.shared.values @ padded - (self.shared.basis @ padded) @ self._on_free
+        return raw[:-1] * self.inverse_scale / math.sqrt(self.weight)
+
+    @cached_property
+    def first_correlations(self) -> np.ndarray:
+        return self.correlations(self.outcome)
+
+    @cached_property
+    def lambda_max(self) -> float:
+        largest = float(np.abs(self.first_correlations).max(initial=0))
+        rounding = math.sqrt(self.shared.floor[-1] / self.weight)
+        return largest if largest > max(1e-12 * np.linalg.norm(self.outcome), rounding) else 0.0
+
+    def kkt_violation(self, columns: np.ndarray, beta: np.ndarray, penalty: float) -> float:
+        """As a share of λmax, from the columns themselves and not from the path's bookkeeping."""
+        residual = self.outcome - beta @ self.vectors(columns)
+        correlations = self.correlations(residual)
+        excess = np.abs(correlations) - penalty
+        excess[columns] = np.abs(correlations[columns] - penalty * np.sign(beta))
+        return max(float(excess.max()), 0.0) / self.lambda_max if self.lambda_max else 0.0
+
+    def line(self, columns: np.ndarray, beta: np.ndarray) -> tuple[Line, float]:
+        """The coefficients in the data's units, the unpenalised ones included, and their RSS."""
+        shared = self.shared
+        slopes = beta * self.inverse_scale[columns]
+        chosen = tuple(shared.columns[column] for column in columns)
+        matrix = shared.setting.factor.over(self.blocks, [*shared.free, *chosen, shared.outcome])
+        count = len(shared.free)
+        rest = matrix[:, -1] - matrix[:, count:-1] @ slopes
+        free = solve(np.column_stack([matrix[:, :count], rest]), shared.free)
+        return Line(free.columns + chosen, np.append(free.beta, slopes)), free.rss
+
+    def outcome_on(self, rows: np.ndarray) -> np.ndarray:
+        return self._partialled(np.array([len(self.shared.columns)]), 1.0, rows)[0]
+
+    def _partialled(
+        self, columns: np.ndarray, scale: np.ndarray | float, rows: np.ndarray | None
+    ) -> np.ndarray:
+        chosen = self.rows if rows is None else rows
+        values = self.shared.values[columns].compress(chosen, axis=1)
+        values -= np.dot(self._on_free[:, columns].T, self.shared.basis[:, chosen])
+        values *= scale / math.sqrt(self.weight)
+        return values

@@ -1,0 +1,1 @@
+"""Wording, rounding and numbering: an analysis as a document."""

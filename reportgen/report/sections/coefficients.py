@@ -1,0 +1,27 @@
+"""The estimates: the regression table, and the tables that help to read it."""
+
+from reportgen.report.charts.coefficients import coefficient_figure
+from reportgen.report.document import Block
+from reportgen.report.sections.cells import present
+from reportgen.report.sections.coefficient_table import coefficient_table, merge_alike
+from reportgen.report.sections.context import Context
+from reportgen.report.sections.effects import effects_table, error_check_blocks, marginal_table
+from reportgen.report.sections.instruments import instrument_tables
+
+
+def coefficient_blocks(context: Context) -> list[Block]:
+    """Refits have a table of their own in the LASSO section, unless one is preferred."""
+    fits = [
+        fit
+        for fit in context.analysis.models
+        if fit.kind != "post_lasso" or fit.name in context.preferred
+    ]
+    if not fits:
+        return []
+    columns = merge_alike(context, fits)
+    return [
+        coefficient_table(context, "table-coefficients", "coefficients.caption", columns),
+        *present(coefficient_figure(context), effects_table(context), marginal_table(context)),
+        *instrument_tables(context),
+        *error_check_blocks(context),
+    ]

@@ -1,0 +1,112 @@
+"""What every section needs: the analysis, the spec, the language and readers' names for things."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.report.language import Language
+from reportgen.schema.analysis import Analysis
+from reportgen.schema.models import INTERCEPT, Fit, Part, Term
+from reportgen.spec import Spec
+
+
+@dataclass(frozen=True)
+class Context:
+    analysis: Analysis
+    spec: Spec
+    say: Language
+
+    @cached_property
+    def fits(self) -> dict[str, Fit]:
+        return {fit.name: fit for fit in self.analysis.models}
+
+    @cached_property
+    def preferred(self) -> frozenset[str]:
+        return self.analysis.preferred
+
+    def leading(self, fits: Sequence[Fit]) -> Fit:
+        """The one to show in detail: a preferred model, or else the last."""
+        return next((fit for fit in fits if fit.name in self.preferred), fits[-1])
+
+    def model_label(self, name: str) -> str:
+        """'Short', 'LASSO (BIC)' or 'LASSO (CV, refit)'."""
+        return self.joint_label([self.fits[name]]) if name in self.fits else name
+
+    def quoted(self, name: str) -> str:
+        """A model's name for a sentence, where it might otherwise pass for ordinary words."""
+        return self.say("common.quoted", name=self.model_label(name))
+
+    def joint_label(self, fits: Sequence[Fit]) -> str:
+        """One name for the rules of a LASSO that chose the same model: 'LASSO (AIC, CV)'."""
+        first = fits[0]
+        if first.name == first.source or first.rule is None:
+            return first.name
+        rules = self.say("common.rule_separator").join(map(self.rule_label, fits))
+        return self.say(f"common.model.{first.kind}", source=first.source, rules=rules)
+
+    def rule_label(self, fit: Fit) -> str:
+        """How a LASSO's λ was chosen: 'BIC', '1-SE' or 'λ = 0.01'."""
+        if fit.rule == "fixed":
+            return f"λ = {fit.lambda_:.12g}"
+        return self.say(f"common.rule.{fit.rule}") if fit.rule else ""
+
+    def part_label(self, part: Part) -> str:
+        """One variable of a term, without its level."""
+        labels = self.analysis.labels
+        return labels.get(part.text) or part.pattern.format(
+            *(labels.get(column, column) for column in part.columns)
+        )
+
+    def outcome_label(self, fit: Fit) -> str:
+        """For a category, with the level that counts as 1."""
+        return self._part_with_level(fit.outcome)
+
+    def label(self, name: str) -> str:
+        """A column, a design column or a formula's term."""
+        if name in self.analysis.labels:
+            return self.analysis.labels[name]
+        if name == INTERCEPT:
+            return self.say("common.intercept")
+        term = self.analysis.terms.get(name)
+        if term and term.parts:
+            return " × ".join(map(self._part_with_level, term.parts))
+        members = self._groups.get(name)
+        if not members:
+            return name
+        # They differ where one formula term stands for several variables, as lag(x, 1:4) does.
+        first, last = (" × ".join(map(self.part_label, members[i].parts)) for i in (0, -1))
+        return first if first == last else f"{first} … {last}"
+
+    def labels(self, names: Iterable[str]) -> list[str]:
+        return [self.label(name) for name in names]
+
+    def group_labels(self, names: Iterable[str]) -> list[str]:
+        """Design columns by name, but a formula term of which all are there by its own."""
+        chosen = dict.fromkeys(names)
+        whole = {
+            group
+            for group in {self.term(name).group for name in chosen}
+            if len(members := self._groups.get(group, ())) > 1
+            and all(member.name in chosen for member in members)
+        }
+        keys = (
+            self.term(name).group if self.term(name).group in whole else name for name in chosen
+        )
+        return self.labels(dict.fromkeys(keys))
+
+    def term(self, name: str) -> Term:
+        """Imported results may name a coefficient that no design describes."""
+        return self.analysis.terms.get(name) or Term(name, name)
+
+    def _part_with_level(self, part: Part) -> str:
+        if part.level is None:
+            return self.part_label(part)
+        return self.say("common.pair", name=self.part_label(part), value=part.level)
+
+    @cached_property
+    def _groups(self) -> dict[str, list[Term]]:
+        groups: dict[str, list[Term]] = {}
+        for term in self.analysis.terms.values():
+            if term.parts:
+                groups.setdefault(term.group, []).append(term)
+        return groups

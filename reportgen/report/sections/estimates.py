@@ -1,0 +1,146 @@
+"""An estimate with its standard error, stars and interval, and the notes that explain them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from reportgen.report import numbers
+from reportgen.report.document import Cell, Row
+from reportgen.report.sections.cells import BLANK, Column, distinct, p_cells
+from reportgen.report.sections.context import Context
+from reportgen.schema.models import Coefficient, Effect, Errors, Fit, HypothesisTest
+
+Estimate = Coefficient | Effect
+_NAMED_ERRORS = ("classical", "HAC", "cluster")
+
+
+@dataclass(frozen=True)
+class Shown:
+    estimate: Cell = BLANK
+    error: Cell = BLANK
+    interval: Cell = BLANK
+
+
+def show(context: Context, item: Estimate | None, least_places: int = 0) -> Shown:
+    """All three to the same places. None, for a term that a model lacks, is blank."""
+    if item is None:
+        return Shown()
+    if isinstance(item, Coefficient) and item.status == "zero":
+        return Shown(Cell("0", 0.0, style="muted"))
+    if item.estimate is None:
+        return Shown(Cell(context.say("estimates.omitted"), style="muted"))
+    digits = context.spec.table.digits
+    places = max(numbers.estimate_decimals(item.estimate, item.std_error, digits), least_places)
+
+    def cell(value: float | None) -> Cell:
+        return BLANK if value is None else Cell(numbers.fixed(value, places, digits), value)
+
+    interval = BLANK
+    if item.ci_low is not None and item.ci_high is not None:
+        interval = Cell(f"[{cell(item.ci_low).text}, {cell(item.ci_high).text}]")
+    return Shown(cell(item.estimate), cell(item.std_error), interval)
+
+
+def stacked_rows(context: Context, name: Cell, items: Sequence[Estimate | None]) -> tuple[Row, ...]:
+    """A row of starred estimates, above a row of their standard errors if there are any."""
+    pairs = [_stacked(context, item) for item in items]
+    estimates = (name, *(estimate for estimate, _ in pairs))
+    errors = (BLANK, *(error for _, error in pairs))
+    return (estimates, errors) if any(cell.text for cell in errors) else (estimates,)
+
+
+def _stacked(context: Context, item: Estimate | None) -> tuple[Cell, Cell]:
+    shown = show(context, item)
+    if item is None or item.estimate is None or item.std_error is None:
+        return shown.estimate, BLANK
+    alternatives = {"ci": shown.interval.text} if shown.interval.text else {}
+    stars = ""
+    if item.p_value is not None:
+        stars = "*" * sum(item.p_value < level for level in context.spec.table.stars)
+        alternatives["p"] = f"({numbers.p_value(item.p_value)})"
+    if isinstance(item, Coefficient) and item.statistic is not None:
+        alternatives["t"] = f"({numbers.fixed(item.statistic, 2)})"
+    elif item.std_error and not (isinstance(item, Effect) and item.response == "percent"):
+        alternatives["t"] = f"({numbers.fixed(item.estimate / item.std_error, 2)})"
+    error = replace(shown.error, text=f"({shown.error.text})", alternatives=alternatives)
+    return replace(shown.estimate, mark=stars), error
+
+
+def estimate_columns(
+    context: Context, items: Sequence[Estimate], least_places: Iterable[int] = ()
+) -> list[Column]:
+    """Estimate, standard error, interval and p-value, side by side."""
+    say = context.say
+    shown = [
+        show(context, *pair) for pair in zip(items, least_places or [0] * len(items), strict=True)
+    ]
+    return [
+        Column(say("common.heading.estimate"), [each.estimate for each in shown]),
+        Column(say("common.heading.se"), [each.error for each in shown]),
+        Column(say("common.heading.interval"), [each.interval for each in shown], align="c"),
+        Column(say("common.heading.p"), p_cells(item.p_value for item in items)),
+    ]
+
+
+def errors_label(context: Context, errors: Errors) -> str:
+    """'Robust (HC1)' or 'Clustered by firm (500 clusters)', to follow a colon or stand alone."""
+    say = context.say
+    if errors.kind == "cluster" and errors.cluster:
+        factors = context.labels(errors.cluster)
+        for i, clusters in enumerate(errors.cluster_counts):
+            factors[i] = say("estimates.clusters", name=factors[i], n=clusters)
+        return say("estimates.errors.clustered_by", factors=factors)
+    if errors.kind == "HAC" and errors.lags is not None:
+        return say("estimates.errors.HAC_lags", n=errors.lags)
+    if errors.kind.startswith("HC"):
+        return say("estimates.errors.robust", kind=errors.kind)
+    return say(f"estimates.errors.{errors.kind}") if errors.kind in _NAMED_ERRORS else errors.kind
+
+
+def errors_note(context: Context, fits: Sequence[Fit], key: str = "plain") -> str:
+    """Names the standard errors of `fits`, model by model where they differ."""
+    say = context.say
+    users: dict[str, list[str]] = {}
+    for fit in fits:
+        if fit.errors and not fit.no_inference:
+            label = errors_label(context, fit.errors)
+            users.setdefault(label, []).append(context.quoted(fit.name))
+    if not users:
+        return ""
+    *rare, usual = sorted(users, key=lambda label: len(users[label]))
+    kinds = [
+        say("estimates.errors_of", errors=label, models=say.listed(users[label], most=len(fits)))
+        for label in rare
+    ]
+    if rare:
+        others = say("estimates.others") if len(users[usual]) > 1 else users[usual][0]
+        usual = say("estimates.errors_of", errors=usual, models=others)
+    kinds.append(usual)
+    return say(f"estimates.errors_note.{key}", errors=say("common.semicolon").join(kinds))
+
+
+def stacked_note(context: Context, fits: Sequence[Fit]) -> str:
+    """For a table made of `stacked_rows`."""
+    errors = errors_note(context, fits, "stacked")
+    levels = context.spec.table.stars
+    if not errors or not levels:
+        return errors
+    stars = ["*" * n + f"\xa0p\xa0<\xa0{level:g}" for n, level in enumerate(levels, 1)]
+    key = context.say("estimates.stars", levels=context.say("common.comma").join(stars))
+    return context.say.sentences(errors, key)
+
+
+def no_inference_notes(context: Context, fits: Sequence[Fit]) -> list[str]:
+    """Why some of `fits` have no standard errors."""
+    return [
+        context.say(
+            f"estimates.no_inference.{reason}",
+            models=[context.quoted(fit.name) for fit in fits if fit.no_inference == reason],
+        )
+        for reason in distinct(fit.no_inference or "" for fit in fits)
+    ]
+
+
+def statistic_label(test: HypothesisTest) -> str:
+    """'F(2, 1,875)' would be ambiguous, so degrees of freedom have no thousands separator."""
+    symbol = {"F": "F", "chi2": "χ²", "tau": "τ"}[test.distribution]
+    return f"{symbol}({', '.join(f'{df:.10g}' for df in test.df)})" if test.df else symbol

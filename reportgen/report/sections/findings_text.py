@@ -1,0 +1,210 @@
+"""Each finding's sentences: what was seen, where else, and the remedy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from reportgen.report import numbers
+from reportgen.report.sections.context import Context
+from reportgen.report.sections.findings_effects import (
+    MOST_NAMES,
+    effect_text,
+    quoted_model,
+    quoted_models,
+)
+from reportgen.schema.analysis import Finding
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Fills a finding's sentences with its values, under the names that readers know."""
+
+    finding: Finding
+    context: Context
+
+    def __getitem__(self, key: str) -> Any:
+        return self.finding.values.get(key)
+
+    def __call__(self, key: str, /, **more: Any) -> str:
+        return self.context.say(f"findings.{self.finding.code}.{key}", **self._fields | more)
+
+    def models(self, names: list[str]) -> str:
+        return quoted_models(names, self.context)
+
+    def also(self) -> str:
+        others = [name for name in self["models"] or () if name != self["model"]]
+        return self.context.say("findings.also", others=self.models(others)) if others else ""
+
+    def other_variables(self) -> str:
+        others = [name for name in self["variables"] if name != self["variable"]]
+        return self("others", variables=self.context.labels(others)) if others else ""
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        context = self.context
+        readable: dict[str, Callable[[Any], Any]] = {
+            "variable": context.label,
+            "models": self.models,
+            "tied": self.models,
+            "benchmark": self._benchmark,
+            "places": lambda places: list(map(self._place, places)),
+            **dict.fromkeys(("variables", "terms", "kept"), context.group_labels),
+            **dict.fromkeys(("rmse", "best_rmse", "benchmark_rmse"), self._rmse),
+            **dict.fromkeys(
+                ("model", "best", "smaller", "against"), lambda name: quoted_model(name, context)
+            ),
+        }
+        return {
+            key: readable[key](value) if key in readable and value is not None else value
+            for key, value in self.finding.values.items()
+        }
+
+    def _place(self, place: str) -> str:
+        kind, _, number = place.partition(" ")
+        return self.context.say(f"findings.place.{kind}", n=number)
+
+    def _benchmark(self, kind: str) -> str:
+        absorbed = kind == "mean" and self.context.fits[self["model"]].absorbed
+        return self.context.say(f"findings.benchmark.{'effects' if absorbed else kind}")
+
+    def _rmse(self, value: float) -> str:
+        """With the digits that it takes to tell this finding's errors apart."""
+        errors = {self[key] for key in ("rmse", "best_rmse", "benchmark_rmse")} - {None}
+        apart = (d for d in (3, 4, 5) if len({numbers.number(e, d) for e in errors}) == len(errors))
+        return numbers.number(value, next(apart, 3))
+
+
+def finding_text(finding: Finding, context: Context) -> str:
+    if "effects" in finding.values:
+        return effect_text(finding.code, finding.values, context)
+    write = _WRITERS.get(finding.code, _problem)
+    return context.say.sentences(*write(Wording(finding, context)))
+
+
+def _problem(say: Wording) -> list[str]:
+    return [say("text"), say.also(), say("remedy")]
+
+
+def _plain(say: Wording) -> list[str]:
+    return [say("text")]
+
+
+def _of_variables(say: Wording) -> list[str]:
+    return [say("text"), say.other_variables(), say("remedy")]
+
+
+def _preferred(say: Wording) -> list[str]:
+    reason = say["reason"]
+    if reason == "bic":
+        return [say(reason)]
+    return [
+        say(reason),
+        say("tied") if say["tied"] and reason == "best_validation" else "",
+        say("benchmark") if say["benchmark"] else "",
+        say("holdout") if say["holdout_rmse"] is not None else "",
+        say("mixed_scales") if say["mixed_scales"] and reason != "aic" else "",
+    ]
+
+
+def _no_better(say: Wording) -> list[str]:
+    count = len(say["models"])
+    return [say("one" if count == 1 else "many", count=count)]
+
+
+def _disagreement(say: Wording) -> list[str]:
+    criteria: dict[str, list[str]] = {}
+    for criterion, model in say["winners"].items():
+        criteria.setdefault(quoted_model(model, say.context), []).append(say(criterion))
+    choices = (say("choice", model=model, criteria=names) for model, names in criteria.items())
+    return [say("text", choices=say("separator").join(choices))]
+
+
+def _not_ranked(say: Wording) -> list[str]:
+    return [say(say["reason"])]
+
+
+def _within_chance(say: Wording) -> list[str]:
+    return [say("text"), say.also(), say("adjusted") if say["adjusted_rises"] else ""]
+
+
+def _sweep(say: Wording) -> list[str]:
+    gains = {key: numbers.signed(numbers.r2(say[key])) for key in ("gain", "adjusted_gain")}
+    verdict = "within" if not say["beyond_chance"] else "lucky" if say["generated"] else "beyond"
+    return [say("text", **gains), say(verdict), say("lesson") if say["chance_rises"] else ""]
+
+
+def _selection(say: Wording) -> list[str]:
+    selected = say.context.labels(say["selected"])
+    count = len(selected)
+    if count == 0:
+        kept = say("empty")
+    elif count >= say["candidates"]:
+        kept = say("all")
+    elif count <= MOST_NAMES + 2:
+        kept = say("few", count=count, selected=selected)
+    else:
+        kept = say("many", count=count, selected=selected[:MOST_NAMES])
+    return [
+        kept,
+        say("kept") if say["kept"] else "",
+        say("range") if say["fewest"] < say["most"] else "",
+    ]
+
+
+def _empty(say: Wording) -> list[str]:
+    return _selection(Wording(Finding("lasso_selection", "info", say.finding.values), say.context))
+
+
+def _row_loss(say: Wording) -> list[str]:
+    cause = say["cause"]
+    return [
+        say(
+            "whole" if say["cause_rows"] == say["lost"] else "text",
+            share=say["lost"] / say["rows"],
+            scope=say("scope") if say["model"] else "",
+            cause=say(f"cause.{cause}"),
+        ),
+        say.also(),
+        say(f"remedy.{cause}"),
+        say("own") if say["avoidable"] and say.context.spec.sample == "common" else "",
+    ]
+
+
+def _omitted(say: Wording) -> list[str]:
+    return [say("absorbed" if say["absorbed"] else "text"), say.also(), say("remedy")]
+
+
+def _weak_instruments(say: Wording) -> list[str]:
+    return [say("several" if say["several"] else "text"), say.also(), say("remedy")]
+
+
+def _serial_correlation(say: Wording) -> list[str]:
+    return [say("text"), say.also(), say("panel" if say["panel"] else "remedy")]
+
+
+def _fragile(say: Wording) -> list[str]:
+    kind = say["other_kind"]
+    other = say(kind) if kind in ("classical", "cluster") else kind
+    return [say("text", other=other), say("remedy")]
+
+
+_WRITERS: dict[str, Callable[[Wording], list[str]]] = {
+    "preferred_model": _preferred,
+    "beats_benchmark": _plain,
+    "no_better_than_benchmark": _no_better,
+    "criteria_disagree": _disagreement,
+    "not_ranked": _not_ranked,
+    "gain_within_chance": _within_chance,
+    "sweep": _sweep,
+    "lasso_selection": _selection,
+    "lasso_empty": _empty,
+    "sigma2_from_cv": _plain,
+    "row_loss": _row_loss,
+    "weak_instruments": _weak_instruments,
+    "omitted_terms": _omitted,
+    "serial_correlation": _serial_correlation,
+    "fragile_significance": _fragile,
+    "collinearity": _of_variables,
+    "unseen_levels": _of_variables,
+}

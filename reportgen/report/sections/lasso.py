@@ -1,0 +1,158 @@
+"""Each LASSO: what its rules chose, its path, and how stable the choice is."""
+
+from collections.abc import Sequence
+
+from reportgen.report import numbers
+from reportgen.report.charts.lasso import criteria_figure, path_figure
+from reportgen.report.document import Block, Cell, Heading, Table
+from reportgen.report.sections import cells
+from reportgen.report.sections.cells import Column
+from reportgen.report.sections.coefficient_table import coefficient_table, merge_alike
+from reportgen.report.sections.context import Context
+from reportgen.report.sections.double_selection import treatment_blocks
+from reportgen.schema.models import INTERCEPT, Fit, LassoPath
+
+MOST_STABILITY_ROWS = 25
+
+
+def lasso_blocks(context: Context) -> list[Block]:
+    analysis = context.analysis
+    paths = {path.name: path for path in analysis.lasso_paths}
+    sources = cells.distinct(
+        fit.source for fit in analysis.models if fit.source in paths or fit.treatment
+    )
+    blocks: list[Block] = []
+    for number, source in enumerate(sources, 1):
+        fits = [fit for fit in analysis.models if fit.source == source]
+        if len(sources) > 1:
+            blocks.append(Heading(source))
+        for fit in fits:
+            blocks += treatment_blocks(context, fit, f"table-treatment-{number}")
+        if source in paths:
+            blocks += _path_blocks(context, paths[source], fits, number)
+    return blocks
+
+
+def _path_blocks(
+    context: Context, path: LassoPath, fits: Sequence[Fit], number: int
+) -> list[Block]:
+    chosen = [fit for fit in fits if fit.kind == "lasso"]
+    refits = [fit for fit in fits if fit.kind == "post_lasso"]
+    if not chosen:
+        return []
+    blocks = [
+        *cells.paragraph(_summary(context, path, chosen)),
+        _rules_table(context, path, chosen, refits, f"table-rules-{number}"),
+        *cells.present(path_figure(context, path), criteria_figure(context, path)),
+        *_stability_blocks(context, path, chosen, f"table-stability-{number}"),
+    ]
+    if columns := merge_alike(context, [fit for fit in refits if fit.df]):
+        blocks.append(coefficient_table(context, f"table-refits-{number}", "lasso.refits", columns))
+    return blocks
+
+
+def _selected(path: LassoPath, fit: Fit) -> list[str]:
+    given = {INTERCEPT, *path.kept}
+    return [c.term for c in fit.coefficients if c.status == "estimated" and c.term not in given]
+
+
+def _summary(context: Context, path: LassoPath, fits: Sequence[Fit]) -> str:
+    say = context.say
+    sizes = [len(_selected(path, fit)) for fit in fits]
+    least, most = min(sizes), max(sizes)
+    key = "none" if not most else "same" if least == most else "range"
+    rules = {fit.rule for fit in fits}
+    by_criterion = not rules.isdisjoint(("aic", "bic", "ebic"))
+    agreeing = [
+        say("lasso.agree", rules=[context.rule_label(fit) for fit in alike])
+        for alike in merge_alike(context, fits)
+        if len(alike) > 1 and most
+    ]
+    return say.sentences(
+        say(f"lasso.selects.{key}", n=path.candidates, least=least, most=most),
+        say("lasso.kept", terms=context.group_labels(path.kept)) * bool(path.kept),
+        *agreeing,
+        say("lasso.sigma2") * (by_criterion and path.sigma2_source == "cv"),
+        say("lasso.limit", n=path.df_limit) if by_criterion and path.df_limit is not None else "",
+    )
+
+
+def _rules_table(
+    context: Context, path: LassoPath, chosen: Sequence[Fit], refits: Sequence[Fit], table_id: str
+) -> Table:
+    say = context.say
+    by_choice = {(fit.rule, fit.lambda_): fit for fit in refits}
+    full = [path.full_ols] if path.full_ols else []
+    fits = [*full, *chosen]
+    again = [None] * len(full) + [by_choice.get((fit.rule, fit.lambda_)) for fit in chosen]
+    names = [say("lasso.full_ols")] * len(full) + [say(f"lasso.rule.{f.rule}") for f in chosen]
+    inside, outside = say("common.heading.in_sample"), say("common.heading.out_of_sample")
+    r2, cv_r2 = say("common.statistic.r2"), say("lasso.cv_r2")
+    lambdas = [0.0] * len(full) + [fit.lambda_ for fit in chosen]
+    sizes = (
+        sum(c.status == "estimated" and c.term != INTERCEPT for c in fit.coefficients)
+        for fit in chosen
+    )
+    refitted = say("lasso.refitted")
+    columns = [
+        cells.text_column(say("lasso.rule_heading"), names),
+        Column("λ", cells.number_cells(lambdas)),
+        Column(say("lasso.size"), cells.count_cells([*(fit.df for fit in full), *sizes])),
+        Column(r2, cells.fit_r2_cells(fits, "r2"), inside),
+        Column(say("common.statistic.adj_r2"), cells.fit_r2_cells(fits, "adj_r2"), inside),
+        Column(cv_r2, cells.r2_cells(fit.cv.r2 if fit.cv else None for fit in fits), outside),
+        Column(
+            say("lasso.test_r2"),
+            cells.r2_cells(f.test.r2 if f.test else None for f in fits),
+            outside,
+        ),
+        Column(r2, cells.fit_r2_cells(again, "r2"), refitted),
+        Column(cv_r2, cells.r2_cells(f.cv.r2 if f and f.cv else None for f in again), refitted),
+    ]
+    notes = [
+        say.sentences(
+            say("lasso.size_note"),
+            say("lasso.refit_note") * bool(refits),
+            say("lasso.no_full_ols") * (not full),
+        ),
+        say("common.note.uncentred") * any(not fit.centred for fit in fits),
+    ]
+    return cells.column_table(table_id, say("lasso.caption", name=path.name), columns, notes)
+
+
+def _stability_blocks(
+    context: Context, path: LassoPath, chosen: Sequence[Fit], table_id: str
+) -> list[Block]:
+    say = context.say
+    fits = [fit for fit in chosen if fit.name in path.selection]
+    shares = [path.selection[fit.name] for fit in fits]
+    final = [set(_selected(path, fit)) for fit in fits]
+    totals: dict[str, float] = {}
+    for fit, by_term in zip(fits, shares, strict=True):
+        for term in dict.fromkeys([*by_term, *_selected(path, fit)]):
+            totals[term] = totals.get(term, 0) + by_term.get(term, 0)
+    for term in (INTERCEPT, *path.kept):
+        totals.pop(term, None)
+    in_order = (term for term in context.analysis.terms if term in totals)
+    ranked = sorted(in_order, key=lambda term: -round(totals[term], 9))
+    always = [term for term in ranked if all(s.get(term, 0) > 1 - 1e-9 for s in shares)]
+    varying = ranked[len(always) :]
+    steady = say("lasso.always", terms=context.group_labels(always)) * bool(always)
+    if not varying:
+        return cells.paragraph(steady)
+    terms = varying[:MOST_STABILITY_ROWS]
+    columns = [cells.text_column(say("common.heading.variable"), context.labels(terms))]
+    for fit, by_term, selected in zip(fits, shares, final, strict=True):
+        column = [_share_cell(by_term.get(term, 0.0), term in selected) for term in terms]
+        columns.append(Column(context.rule_label(fit), column))
+    note = say.sentences(
+        say("lasso.stability_note"),
+        steady,
+        say("lasso.rarer", n=len(varying) - len(terms)) * (len(varying) > len(terms)),
+    )
+    caption = say("lasso.stability", name=path.name)
+    return [cells.column_table(table_id, caption, columns, [note])]
+
+
+def _share_cell(share: float, selected: bool) -> Cell:
+    return Cell(numbers.percent(share), share, style="best" if selected else "plain")

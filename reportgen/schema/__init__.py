@@ -1,0 +1,1 @@
+"""What a run finds and stores, as frozen plain data."""
