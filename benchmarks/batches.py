@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reportgen.runs.archive import Archive
+from reportgen.runs.archive.store import Archive
 from reportgen.spec import load_spec
 
 PREDICTORS = [f"x{i}" for i in range(1, 11)]

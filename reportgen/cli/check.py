@@ -63,8 +63,8 @@ def _samples(spec: "Spec", dataset: "Dataset") -> "Mapping[str, Sample]":
 
 def _print_groups(spec: "Spec", say: "Language") -> None:
     from reportgen.errors import refuse_all
-    from reportgen.runs.edition import Job
-    from reportgen.runs.groups import split_groups
+    from reportgen.runs.batch.groups import split_groups
+    from reportgen.runs.output import Job
 
     problems = []
     for order in split_groups(Job(spec, Path(), "check", ())).orders:

@@ -16,8 +16,8 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("new_path", type=_FILE, metavar="NEW.json")
 def diff(old_path: Path, new_path: Path) -> None:
     """Say what changed between two result files."""
-    from reportgen.analysis.changes import compare_files
-    from reportgen.analysis.changes_result import read_result
+    from reportgen.analysis.changes.compare import compare_files
+    from reportgen.analysis.changes.result import read_result
     from reportgen.report.document import Table
     from reportgen.report.language import Language
     from reportgen.report.sections.changes import change_sentences, changes_blocks

@@ -14,9 +14,9 @@ def history(spec_path: Path) -> None:
     import textwrap
 
     from reportgen.errors import InputError
-    from reportgen.runs.archive import Archive
-    from reportgen.runs.outbox import Outbox
-    from reportgen.runs.timetable import last_turn
+    from reportgen.runs.archive.store import Archive
+    from reportgen.runs.delivery.outbox import Outbox
+    from reportgen.runs.schedule.timetable import last_turn
     from reportgen.spec import load_spec
 
     spec = load_spec(spec_path)

@@ -25,8 +25,8 @@ def schedule(specs: tuple[Path, ...], once: bool, launcher: str | None, jobs: in
     import signal
 
     from reportgen.errors import InputError
-    from reportgen.runs import launchers
-    from reportgen.runs.scheduler import Scheduler, schedule_of
+    from reportgen.runs.schedule import launchers
+    from reportgen.runs.schedule.scheduler import Scheduler, schedule_of
     from reportgen.spec import load_spec
 
     if launcher:

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from reportgen.errors import ReportgenError
-from reportgen.runs.provenance import file_state, style_files
+from reportgen.runs.archive.provenance import file_state, style_files
 from reportgen.spec import Spec
 
 _POLL_SECONDS = 0.05

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from reportgen.errors import InputError
-from reportgen.runs.archive import Record
-from reportgen.runs.edition import Job
-from reportgen.runs.provenance import file_state
+from reportgen.runs.archive.provenance import file_state
+from reportgen.runs.archive.store import Record
+from reportgen.runs.output import Job
 from reportgen.schema.reading import Reading
 
 QUIET_SECONDS = 2.0

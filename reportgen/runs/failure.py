@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from reportgen.errors import ReportgenError
 from reportgen.report.language import Language
-from reportgen.runs.archive import Archive, Record, log, now
-from reportgen.runs.notice import Notice, write_notice
-from reportgen.runs.outbox import Outbox
-from reportgen.runs.provenance import spec_json
+from reportgen.runs.archive.provenance import spec_json
+from reportgen.runs.archive.store import Archive, Record, log, now
+from reportgen.runs.delivery.notice import Notice, write_notice
+from reportgen.runs.delivery.outbox import Outbox
 from reportgen.spec import Spec
 
 

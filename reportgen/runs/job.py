@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from reportgen.runs.edition import Job, Order, Outcome, make_report
+from reportgen.runs.output import Job, Order, Outcome, make_report
 from reportgen.spec import Spec
 
 __all__ = ["Outcome", "run_job"]
@@ -23,8 +23,8 @@ def run_job(
 
         return run_tracked(job)
     if spec.by:
-        from reportgen.runs.batch import make_batch
-        from reportgen.runs.groups import split_groups
+        from reportgen.runs.batch.groups import split_groups
+        from reportgen.runs.batch.workers import make_batch
 
         return make_batch(job, split_groups(job)).publish(job)
     return make_report(Order(spec, stem, job.formats)).publish(job)

@@ -9,17 +9,17 @@ from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
-from reportgen.analysis.changes_alerts import is_stale
+from reportgen.analysis.changes.alerts import is_stale
 from reportgen.errors import ReportgenError
-from reportgen.runs.archive import Archive, Baseline, Record, log, now
+from reportgen.runs.archive.baselines import match_baselines
+from reportgen.runs.archive.provenance import grouping_fingerprint, settings_fingerprint, spec_json
+from reportgen.runs.archive.store import Archive, Baseline, Record, log, now
+from reportgen.runs.batch.groups import Split, split_groups
 from reportgen.runs.completeness import ends_line, refuse_cut_data, steady
-from reportgen.runs.edition import FAILED, Edition, Job, Outcome, make_report
+from reportgen.runs.delivery.outbox import Outbox
+from reportgen.runs.delivery.summary import report_notice
 from reportgen.runs.failure import failure_notice, record_failure, recover
-from reportgen.runs.groups import Split, split_groups
-from reportgen.runs.news import report_notice
-from reportgen.runs.outbox import Outbox
-from reportgen.runs.provenance import grouping_fingerprint, settings_fingerprint, spec_json
-from reportgen.runs.recall import recall
+from reportgen.runs.output import FAILED, Job, Outcome, Output, make_report
 from reportgen.runs.secrets import describe
 
 _STALE_REMINDER = timedelta(hours=23)
@@ -58,7 +58,7 @@ def _run(job: Job, archive: Archive, last: Record | None, run: Record) -> Outcom
     spec = job.spec
     with steady(job):
         split = split_groups(job)
-        parts = recall(archive, split, last, run)
+        parts = match_baselines(archive, split, last, run)
     refuse_cut_data(job, split.reading, last)
     pasts = [part.order.past for part in parts if part.order.past]
     facts = {
@@ -81,19 +81,19 @@ def _run(job: Job, archive: Archive, last: Record | None, run: Record) -> Outcom
         archive.abandon(run.number)
         return Outcome(None, (), 0, (SKIPPED.format(last.number),))
 
-    edition = _make(job, replace(split, orders=tuple(p.order for p in parts), vanished=vanished))
-    made = [part for part in parts if part.order.group in edition.reports]
-    files = {f"files/{name}": data for name, data in (edition.files | edition.unpublished).items()}
+    output = _make(job, replace(split, orders=tuple(p.order for p in parts), vanished=vanished))
+    made = [part for part in parts if part.order.group in output.reports]
+    files = {f"files/{name}": data for name, data in (output.files | output.unpublished).items()}
     files |= {part.baseline.snapshot: part.snapshot.to_bytes() for part in made}
     archive.store(run.number, files)
-    outcome = edition.publish(job)
+    outcome = output.publish(job)
     # A group that failed keeps its older baseline, so that its next report has one.
     baselines = {g: b for g, b in last.baselines.items() if g in groups} if last else {}
     baselines |= {part.order.group: part.baseline for part in made}
-    record = _finished(run, edition, baselines, ("spec.json", *files))
+    record = _finished(run, output, baselines, ("spec.json", *files))
     previous = archive.record(run.number - 1)
     recovered = bool(previous and previous.error and not record.error)
-    if notice := report_notice(spec, record, edition, changed=not same, recovered=recovered):
+    if notice := report_notice(spec, record, output, changed=not same, recovered=recovered):
         Outbox(archive, spec).put(notice)
     archive.commit(record)
     return outcome
@@ -119,27 +119,27 @@ def _in_place(out: Path, archived: Path, names: tuple[str, ...]) -> bool:
         return False
 
 
-def _make(job: Job, split: Split) -> Edition:
+def _make(job: Job, split: Split) -> Output:
     if not job.spec.by:
         return make_report(split.orders[0])
-    from reportgen.runs.batch import make_batch
+    from reportgen.runs.batch.workers import make_batch
 
     return make_batch(job, split)
 
 
 def _finished(
-    run: Record, edition: Edition, baselines: dict[str, Baseline], files: tuple[str, ...]
+    run: Record, output: Output, baselines: dict[str, Baseline], files: tuple[str, ...]
 ) -> Record:
-    alerts = tuple(edition.alerts)
-    failures = [f"{group}: {why}" for group, why in edition.failures.items()]
+    alerts = tuple(output.alerts)
+    failures = [f"{group}: {why}" for group, why in output.failures.items()]
     ending = {
         "status": "partial" if failures else "alert" if alerts else "ok",
         "finished": now(),
-        "versions": next(iter(edition.reports.values())).analysis.versions,
+        "versions": next(iter(output.reports.values())).analysis.versions,
         "error": "\n".join(failures) or None,
         "alerts": alerts,
         "baselines": baselines,
-        "published": tuple(edition.files),
+        "published": tuple(output.files),
         "files": files,
     }
     return run.model_copy(update=ending)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.analysis.changes_rows import compare_rows
-from reportgen.analysis.changes_snapshot import Snapshot, take_snapshot
+from reportgen.analysis.changes.rows import compare_rows
+from reportgen.analysis.changes.snapshot import Snapshot, take_snapshot
 from reportgen.data.sources import open_dataset
 from reportgen.spec.source import DataSpec
 

@@ -8,8 +8,8 @@ import psutil
 import pytest
 from support.runs import HOOK, WEEKLY, Project, command, sample, wait_until, web_server
 
-from reportgen.runs.archive import now
-from reportgen.runs.timetable import Turn, last_turn, note_turn
+from reportgen.runs.archive.store import now
+from reportgen.runs.schedule.timetable import Turn, last_turn, note_turn
 
 YEARLY = WEEKLY.replace("0 7 * * MON", "0 0 29 2 *")
 
@@ -46,7 +46,9 @@ def worker_of(scheduler, project):
     def found():
         children = psutil.Process(scheduler.pid).children()
         return [
-            p for p in children if p.cmdline()[-2:] == ["reportgen.runs.worker", str(project.path)]
+            p
+            for p in children
+            if p.cmdline()[-2:] == ["reportgen.runs.schedule.worker", str(project.path)]
         ]
 
     return wait_until(found)[0]

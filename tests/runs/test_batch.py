@@ -13,8 +13,9 @@ import statsmodels.formula.api as smf
 from support.runs import HOOK, Project, sample, web_server
 
 from reportgen.errors import InputError
-from reportgen.runs import batch, groups
-from reportgen.runs.edition import Job
+from reportgen.runs.batch import groups
+from reportgen.runs.batch import workers as batch
+from reportgen.runs.output import Job
 from reportgen.spec import load_spec
 
 BY = 'by = "area"'
@@ -117,9 +118,9 @@ def test_a_group_that_kills_its_process_stops_nothing(tmp_path, monkeypatch):
     job = Job(load_spec(project.path), project.out, "study", ("json",))
     split = groups.split_groups(job)
     orders = (replace(split.orders[0], dataset=Fatal()), split.orders[1])
-    edition = batch.make_batch(job, replace(split, orders=orders))
-    assert list(edition.reports) == ["B"]
-    assert "process died" in edition.failures["A"]
+    output = batch.make_batch(job, replace(split, orders=orders))
+    assert list(output.reports) == ["B"]
+    assert "process died" in output.failures["A"]
 
 
 def test_the_same_batch_runs_on_a_dask_cluster(tmp_path, monkeypatch):

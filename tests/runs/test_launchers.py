@@ -8,7 +8,7 @@ import yaml
 from support.runs import HOOK, WEEKLY, Project
 
 from reportgen.errors import InputError
-from reportgen.runs import launchers
+from reportgen.runs.schedule import launchers
 from reportgen.spec import load_spec
 
 AWKWARD = 'it\'s 100% "$HOME"; #1: 東京'

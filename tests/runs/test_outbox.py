@@ -6,8 +6,8 @@ import pytest
 from support.runs import HOOK, MAIL, Project, mail_server, sample, web_server
 
 from reportgen.errors import InputError
-from reportgen.runs import news, outbox
-from reportgen.runs.outbox import Outbox
+from reportgen.runs.delivery import outbox, summary
+from reportgen.runs.delivery.outbox import Outbox
 from reportgen.spec import load_spec
 
 JSON_MAIL = MAIL + 'attach = "json"\n'
@@ -62,7 +62,7 @@ def test_a_title_cannot_add_a_header(tmp_path, box, title):
 
 
 def test_a_file_too_large_for_mail_is_named_instead(tmp_path, box, monkeypatch):
-    monkeypatch.setattr(news, "MOST_ATTACHED_BYTES", 10)
+    monkeypatch.setattr(summary, "MOST_ATTACHED_BYTES", 10)
     Project.make(tmp_path, JSON_MAIL).run()
     assert "Too large to attach" in box.messages[0].get_content()
 

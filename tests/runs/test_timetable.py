@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from reportgen.runs.timetable import Turn, is_due
+from reportgen.runs.schedule.timetable import Turn, is_due
 from reportgen.spec.operations import ScheduleSpec
 
 

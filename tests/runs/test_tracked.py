@@ -11,7 +11,8 @@ import pytest
 from support.runs import HOOK, MODELS, WEEKLY, Project, sample, web_server
 
 from reportgen.errors import InputError
-from reportgen.runs import archive, completeness, tracked
+from reportgen.runs import completeness, tracked
+from reportgen.runs.archive import store as archive
 from reportgen.runs.job import run_job
 from reportgen.spec import load_spec
 
@@ -106,9 +107,11 @@ def test_a_missing_or_half_written_file_leaves_the_report(tmp_path, monkeypatch,
 
 
 def test_a_file_that_grows_while_it_is_read_is_refused(tmp_path, monkeypatch):
-    project, recall = Project.make(tmp_path), tracked.recall
+    project, match_baselines = Project.make(tmp_path), tracked.match_baselines
     monkeypatch.setattr(
-        tracked, "recall", lambda *a: (project.write_data(sample(70)), recall(*a))[1]
+        tracked,
+        "match_baselines",
+        lambda *a: (project.write_data(sample(70)), match_baselines(*a))[1],
     )
     with pytest.raises(InputError, match="changed while it was being read"):
         project.run()

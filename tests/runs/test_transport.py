@@ -6,8 +6,8 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 from support.runs import certificate, mail_server, web_server
 
-from reportgen.runs import transport
-from reportgen.runs.transport import Undelivered, is_loopback, post_json, send_mail
+from reportgen.runs.delivery import transport
+from reportgen.runs.delivery.transport import Undelivered, is_loopback, post_json, send_mail
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
 

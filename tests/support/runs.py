@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from aiosmtpd.controller import Controller
 
-from reportgen.runs.archive import Archive
+from reportgen.runs.archive.store import Archive
 from reportgen.spec import load_spec
 
 MODELS = """

@@ -13,8 +13,8 @@ from pathlib import Path
 from support.runs import HOOK, WEEKLY, Project, sample, web_server
 
 from reportgen.errors import InputError
-from reportgen.runs.archive import now
-from reportgen.runs.timetable import Turn, note_turn
+from reportgen.runs.archive.store import now
+from reportgen.runs.schedule.timetable import Turn, note_turn
 
 
 def write_fixture(folder):

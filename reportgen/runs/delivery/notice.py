@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import AwareDatetime
 
 from reportgen.report.language import Language
-from reportgen.runs.archive import Record, Status, Stored, now
+from reportgen.runs.archive.store import Record, Status, Stored, now
 from reportgen.spec import Spec
 from reportgen.spec.operations import DeliverySpec
 

@@ -4,15 +4,13 @@ import json
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from reportgen.runs.edition import Edition, Job
-from reportgen.runs.groups import Split
-from reportgen.runs.index_page import index_document
+from reportgen.runs.batch.groups import Split
+from reportgen.runs.batch.index_page import index_document
+from reportgen.runs.output import Job, Output
 from reportgen.writers.formats import render
 
 
-def render_index(
-    job: Job, split: Split, batch: Edition, formats: Sequence[str]
-) -> dict[str, bytes]:
+def render_index(job: Job, split: Split, batch: Output, formats: Sequence[str]) -> dict[str, bytes]:
     stems = {order.group: order.folder + order.stem for order in split.orders}
     files = {f"{job.stem}.json": _as_json(job, stems, batch)} if "json" in formats else {}
     if pages := [name for name in formats if name != "json"]:
@@ -22,7 +20,7 @@ def render_index(
     return files
 
 
-def _as_json(job: Job, stems: dict[str, str], batch: Edition) -> bytes:
+def _as_json(job: Job, stems: dict[str, str], batch: Output) -> bytes:
     groups = [
         {
             "name": group,

@@ -5,21 +5,21 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from reportgen.analysis.changes_result import StoredResult, read_result
-from reportgen.analysis.changes_rows import compare_rows
-from reportgen.analysis.changes_snapshot import Snapshot, take_snapshot
+from reportgen.analysis.changes.result import StoredResult, read_result
+from reportgen.analysis.changes.rows import compare_rows
+from reportgen.analysis.changes.snapshot import Snapshot, take_snapshot
 from reportgen.errors import InputError
-from reportgen.runs.archive import Archive, Baseline, Record, log
-from reportgen.runs.edition import Order
-from reportgen.runs.groups import Split
-from reportgen.runs.past import Past
+from reportgen.runs.archive.previous import PreviousRun
+from reportgen.runs.archive.store import Archive, Baseline, Record, log
+from reportgen.runs.batch.groups import Split
+from reportgen.runs.output import Order
 from reportgen.schema.changes import SAME_ROWS, RowChanges
 
 _NO_ROWS = np.zeros(0, np.intp)
 
 
 @dataclass(frozen=True)
-class Recalled:
+class Matched:
     order: Order
     """With its past filled in."""
     snapshot: Snapshot
@@ -28,14 +28,16 @@ class Recalled:
     same_data: bool
 
 
-def recall(archive: Archive, split: Split, last: Record | None, run: Record) -> list[Recalled]:
+def match_baselines(
+    archive: Archive, split: Split, last: Record | None, run: Record
+) -> list[Matched]:
     baselines = last.baselines if last else {}
-    return [_recall(archive, split, o, baselines.get(o.group), run) for o in split.orders]
+    return [_match(archive, split, o, baselines.get(o.group), run) for o in split.orders]
 
 
-def _recall(
+def _match(
     archive: Archive, split: Split, order: Order, old: Baseline | None, run: Record
-) -> Recalled:
+) -> Matched:
     data, dataset, fingerprint = order.spec.data, order.dataset, split.reading.fingerprint
     assert dataset is not None
     keys = [name for name in (data.unit, data.time) if name and name in split.columns]
@@ -52,7 +54,7 @@ def _recall(
         changed = old.data_changed
     elif not old and data.path:
         changed = min(changed, datetime.fromtimestamp(int(data.path.stat().st_mtime), UTC))
-    past = Past(dataset, result, rows, new_rows, (run.started - changed) / timedelta(days=1))
+    past = PreviousRun(dataset, result, rows, new_rows, (run.started - changed) / timedelta(days=1))
     delivery = order.spec.delivery
     archived = ("json", *(delivery.attach if delivery and delivery.to else ()))
     baseline = Baseline(
@@ -63,7 +65,7 @@ def _recall(
         data_changed=changed,
     )
     order = replace(order, past=past, archived_formats=tuple(dict.fromkeys(archived)))
-    return Recalled(order, snapshot, baseline, rows.same_data)
+    return Matched(order, snapshot, baseline, rows.same_data)
 
 
 def _stored(archive: Archive, baseline: Baseline) -> tuple[StoredResult | None, Snapshot | None]:

@@ -14,7 +14,7 @@ from reportgen.spec import Spec
 from reportgen.system.files import write_files
 
 if TYPE_CHECKING:
-    from reportgen.runs.past import Past
+    from reportgen.runs.archive.previous import PreviousRun
 
 FAILED = 1
 ALERT = 3
@@ -41,7 +41,7 @@ class Order:
     group: str = ""
     folder: str = ""
     """Of a group's files, with its closing slash."""
-    past: "Past | None" = None
+    past: "PreviousRun | None" = None
     archived_formats: tuple[str, ...] = ()
     """Needed for the archive or a mail, whether or not they are published."""
 
@@ -57,7 +57,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Edition:
+class Output:
     """What a run made. Files are keyed by their names relative to the output folder."""
 
     files: dict[str, bytes]
@@ -81,7 +81,7 @@ class Edition:
         ]
 
     @classmethod
-    def failed(cls, group: str, why: str, *, crashed: bool) -> "Edition":
+    def failed(cls, group: str, why: str, *, crashed: bool) -> "Output":
         return cls({}, {}, {}, (), {group: why}, crashed)
 
     def publish(self, job: Job) -> Outcome:
@@ -105,7 +105,7 @@ def _refuse_overwriting_inputs(spec: Spec, outputs: Iterable[Path]) -> None:
             )
 
 
-def make_report(order: Order) -> Edition:
+def make_report(order: Order) -> Output:
     report = build_report(order.spec, dataset=order.dataset)
     if order.past:
         report = order.past.add_changes(report)
@@ -116,4 +116,4 @@ def make_report(order: Order) -> Edition:
 
     others = tuple(name for name in order.archived_formats if name not in order.formats)
     stems = (order.folder + order.stem,)
-    return Edition(render(order.formats), render(others), {order.group: report}, stems)
+    return Output(render(order.formats), render(others), {order.group: report}, stems)

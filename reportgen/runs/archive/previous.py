@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analysis.changes import compare, rebased_terms
-from reportgen.analysis.changes_alerts import change_findings
-from reportgen.analysis.changes_result import StoredModel, StoredResult, read_result
+from reportgen.analysis.changes.alerts import change_findings
+from reportgen.analysis.changes.compare import compare, rebased_terms
+from reportgen.analysis.changes.result import StoredModel, StoredResult, read_result
 from reportgen.analysis.prediction import prediction_errors
 from reportgen.data.dataset import Dataset
 from reportgen.pipeline.report import Report
@@ -15,7 +15,7 @@ from reportgen.spec import Spec
 
 
 @dataclass(frozen=True)
-class Past:
+class PreviousRun:
     dataset: Dataset
     result: StoredResult | None
     """None on a first run."""

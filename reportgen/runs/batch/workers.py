@@ -15,9 +15,9 @@ from reportgen.pipeline.report import Report
 from reportgen.report.language import Language
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.term_choice import check_table_names
-from reportgen.runs.edition import Edition, Job, Order, make_report
-from reportgen.runs.groups import Split
-from reportgen.runs.index import render_index
+from reportgen.runs.batch.groups import Split
+from reportgen.runs.batch.index import render_index
+from reportgen.runs.output import Job, Order, Output, make_report
 from reportgen.runs.secrets import describe
 from reportgen.system.progress import step
 
@@ -26,21 +26,21 @@ DASK_VARIABLE = "REPORTGEN_DASK"
 _one_at_a_time = threading.Lock()
 
 
-def make_batch(job: Job, split: Split) -> Edition:
+def make_batch(job: Job, split: Split) -> Output:
     with _workers(len(split.orders)) as (count, crash):
         made = _make_all(split.orders, count, crash)
-    editions = [made[order.group] for order in split.orders]
-    failures = {group: why for edition in editions for group, why in edition.failures.items()}
-    if len(failures) == len(editions):
+    outputs = [made[order.group] for order in split.orders]
+    failures = {group: why for output in outputs for group, why in output.failures.items()}
+    if len(failures) == len(outputs):
         group, why = next(iter(failures.items()))
-        kind = ReportgenError if any(e.crashed for e in editions) else InputError
+        kind = ReportgenError if any(e.crashed for e in outputs) else InputError
         raise kind(f"by: no group could be reported. For the first, '{group}': {why}")
     failures |= dict.fromkeys(split.vanished, Language(job.spec.language)("runs.index.vanished"))
-    batch = Edition(
-        {name: content for e in editions for name, content in e.files.items()},
-        {name: content for e in editions for name, content in e.unpublished.items()},
-        {group: report for e in editions for group, report in e.reports.items()},
-        (job.stem, *(stem for e in editions for stem in e.stems)),
+    batch = Output(
+        {name: content for e in outputs for name, content in e.files.items()},
+        {name: content for e in outputs for name, content in e.unpublished.items()},
+        {group: report for e in outputs for group, report in e.reports.items()},
+        (job.stem, *(stem for e in outputs for stem in e.stems)),
         failures,
     )
     say = Language(job.spec.language)
@@ -53,36 +53,36 @@ def make_batch(job: Job, split: Split) -> Edition:
     )
 
 
-def _make_all(orders: Sequence[Order], workers: int, crash: type[Exception]) -> dict[str, Edition]:
+def _make_all(orders: Sequence[Order], workers: int, crash: type[Exception]) -> dict[str, Output]:
     """A worker that dies takes the whole pool with it; the rest is tried again in halves."""
-    made: dict[str, Edition] = {}
+    made: dict[str, Output] = {}
     pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     try:
-        for group, edition in pool(map(delayed(_make_group), orders)):
-            made[group] = edition
+        for group, output in pool(map(delayed(_make_group), orders)):
+            made[group] = output
             step(f"{len(made):,} of {len(orders):,} groups", len(made) / len(orders))
     except crash:
         rest = [order for order in orders if order.group not in made]
         if len(orders) == 1:
             why = "its process died, most likely for want of memory."
-            return {orders[0].group: Edition.failed(orders[0].group, why, crashed=True)}
+            return {orders[0].group: Output.failed(orders[0].group, why, crashed=True)}
         for half in filter(None, (rest[::2], rest[1::2])):
             made |= _make_all(half, workers, crash)
     return made
 
 
-def _make_group(order: Order) -> tuple[str, Edition]:
+def _make_group(order: Order) -> tuple[str, Output]:
     try:
         with _one_at_a_time, threadpool_limits(1):
-            edition = make_report(order)
+            output = make_report(order)
     except PdfUnavailableError:
         raise  # The machine's fault, and no one group's.
     except Exception as error:  # noqa: BLE001 - whatever it is, it is this group's failure alone.
         why, crashed = describe(error, order.spec), not isinstance(error, InputError)
-        return order.group, Edition.failed(order.group, why, crashed=crashed)
+        return order.group, Output.failed(order.group, why, crashed=crashed)
     # A fresh Report leaves its rendered document behind.
-    report = Report(edition.reports[order.group].analysis, order.spec)
-    return order.group, replace(edition, reports={order.group: report})
+    report = Report(output.reports[order.group].analysis, order.spec)
+    return order.group, replace(output, reports={order.group: report})
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from reportgen.design.study import required_columns
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError
 from reportgen.report.language import Language
-from reportgen.runs.edition import Job, Order
 from reportgen.runs.names import distinct_names
+from reportgen.runs.output import Job, Order
 from reportgen.schema.reading import Reading
 from reportgen.spec import Spec
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 from pydantic import AwareDatetime, ValidationError
 
-from reportgen.runs.archive import Archive, Stored
+from reportgen.runs.archive.store import Archive, Stored
 from reportgen.spec.operations import ScheduleSpec
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis.changes_snapshot import Snapshot, differ, hash_rows
+from reportgen.analysis.changes.snapshot import Snapshot, differ, hash_rows
 from reportgen.schema.changes import RowChanges
 
 _ANCHORS = 4

@@ -16,9 +16,9 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from reportgen.errors import InputError
-from reportgen.runs.archive import Archive
+from reportgen.runs.archive.store import Archive
 from reportgen.runs.names import safe_name
-from reportgen.runs.scheduler import out_folder, schedule_of
+from reportgen.runs.schedule.scheduler import out_folder, schedule_of
 from reportgen.runs.secrets import secret_variables
 from reportgen.spec import Spec
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from reportgen.errors import ReportgenError
-from reportgen.runs.archive import Archive, log, now
-from reportgen.runs.notice import MAIL, WEBHOOK, Notice, targets
+from reportgen.runs.archive.store import Archive, log, now
+from reportgen.runs.delivery.notice import MAIL, WEBHOOK, Notice, targets
+from reportgen.runs.delivery.transport import Undelivered, post_json, send_mail
 from reportgen.runs.secrets import redact
-from reportgen.runs.transport import Undelivered, post_json, send_mail
 from reportgen.spec import Spec
 from reportgen.spec.operations import DeliverySpec
 from reportgen.system.files import write_files

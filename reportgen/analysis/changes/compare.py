@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from reportgen.analysis.changes_result import StoredModel, StoredResult
+from reportgen.analysis.changes.result import StoredModel, StoredResult
 from reportgen.schema.changes import (
     SAME_ROWS,
     Changes,
@@ -44,7 +44,7 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
         version_before=version if version != new.versions.get("reportgen") else None,
         trend=old.changes.trend if old.changes else (_point(old),),
     )
-    # Reordered rows fall into other validation folds. What follows from that is not news.
+    # Reordered rows fall into other validation folds. What follows from that is no change.
     if changes.nothing_changed:
         return changes
     before = {model.name: model for model in old.models}

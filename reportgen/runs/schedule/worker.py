@@ -1,4 +1,4 @@
-"""The process in which the scheduler runs one spec: `python -m reportgen.runs.worker SPEC`."""
+"""The process in which the scheduler runs one spec. Its argument is the path of the spec."""
 
 import os
 import signal
@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 from reportgen.errors import ReportgenError
-from reportgen.runs.scheduler import REPORTED, out_folder, schedule_of
+from reportgen.runs.schedule.scheduler import REPORTED, out_folder, schedule_of
 from reportgen.spec import load_spec
 
 

@@ -6,9 +6,9 @@ from reportgen.pipeline.report import Report
 from reportgen.report.language import Language
 from reportgen.report.sections.changes import change_sentences
 from reportgen.report.sections.context import Context
-from reportgen.runs.archive import Record
-from reportgen.runs.edition import Edition
-from reportgen.runs.notice import Notice, write_notice
+from reportgen.runs.archive.store import Record
+from reportgen.runs.delivery.notice import Notice, write_notice
+from reportgen.runs.output import Output
 from reportgen.spec import Spec
 
 MOST_ATTACHED_BYTES = 15 * 10**6
@@ -16,7 +16,7 @@ MOST_ATTACHED_BYTES = 15 * 10**6
 
 
 def report_notice(
-    spec: Spec, record: Record, edition: Edition, *, changed: bool, recovered: bool
+    spec: Spec, record: Record, output: Output, *, changed: bool, recovered: bool
 ) -> Notice | None:
     delivery, say = spec.delivery, Language(spec.language)
     if delivery is None:
@@ -24,17 +24,17 @@ def report_notice(
     wanted = recovered or {"always": True, "change": changed}.get(delivery.when)
     if record.status == "ok" and not wanted:
         return None
-    compared = any(report.analysis.changes for report in edition.reports.values())
+    compared = any(report.analysis.changes for report in output.reports.values())
     changes = {
         group: change_sentences(Context(report.analysis, spec, say))
         or [say("runs.new_group")] * compared
-        for group, report in edition.reports.items()
+        for group, report in output.reports.items()
     }
-    findings = {group: _findings(report) for group, report in edition.reports.items()}
-    attached, left_out = _attachments(edition, delivery.attach if delivery.to else ())
+    findings = {group: _findings(report) for group, report in output.reports.items()}
+    attached, left_out = _attachments(output, delivery.attach if delivery.to else ())
     parts: dict[str, Sequence[str]] = {
         "alerts": record.alerts,
-        "groups": [say("common.pair", name=g, value=why) for g, why in edition.failures.items()],
+        "groups": [say("common.pair", name=g, value=why) for g, why in output.failures.items()],
         "changes": [say("runs.recovered")] * recovered + _merged(changes, say),
         "findings": _merged(findings, say),
         "too_large": left_out,
@@ -64,11 +64,11 @@ def _merged(sentences: dict[str, list[str]], say: Language) -> list[str]:
     ]
 
 
-def _attachments(edition: Edition, formats: Sequence[str]) -> tuple[list[str], list[str]]:
+def _attachments(output: Output, formats: Sequence[str]) -> tuple[list[str], list[str]]:
     """The files that fit in a mail, a batch's index first, and those that do not."""
-    files = edition.files | edition.unpublished
+    files = output.files | output.unpublished
     attached, left_out, room = [], [], MOST_ATTACHED_BYTES
-    for name in (f"{stem}.{suffix}" for stem in edition.stems for suffix in formats):
+    for name in (f"{stem}.{suffix}" for stem in output.stems for suffix in formats):
         if len(files[name]) <= room:
             room -= len(files[name])
             attached.append(name)

@@ -28,8 +28,8 @@ from reportgen.report.sections.cells import (
 )
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.numbering import numbered
-from reportgen.runs.edition import Edition
-from reportgen.runs.groups import Split
+from reportgen.runs.batch.groups import Split
+from reportgen.runs.output import Output
 from reportgen.schema.models import Coefficient, Fit, Term
 from reportgen.spec import Spec
 
@@ -55,7 +55,7 @@ class _Comparison:
         return next((c for c in fit.coefficients if c.term == term.name), blank)
 
 
-def index_document(spec: Spec, split: Split, batch: Edition, links: dict[str, str]) -> Document:
+def index_document(spec: Spec, split: Split, batch: Output, links: dict[str, str]) -> Document:
     say = Language(spec.language)
     groups = {name: Context(report.analysis, spec, say) for name, report in batch.reports.items()}
     context = next(iter(groups.values()))
@@ -74,7 +74,7 @@ def index_document(spec: Spec, split: Split, batch: Edition, links: dict[str, st
 
 
 def _link_blocks(
-    split: Split, batch: Edition, links: dict[str, str], say: Language
+    split: Split, batch: Output, links: dict[str, str], say: Language
 ) -> tuple[Block, ...]:
     spans = [s for name in batch.reports for s in (Span(" · "), Span(name, link=links[name]))]
     blocks: list[Block] = [Paragraph(tuple(spans[1:]))]

@@ -15,10 +15,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from reportgen.errors import InputError, ReportgenError
-from reportgen.runs.archive import Archive, log, now
+from reportgen.runs.archive.store import Archive, log, now
+from reportgen.runs.delivery.outbox import Outbox
 from reportgen.runs.failure import failure_notice, record_failure, recover
-from reportgen.runs.outbox import Outbox
-from reportgen.runs.timetable import Turn, is_due, last_turn, next_time, note_turn
+from reportgen.runs.schedule.timetable import Turn, is_due, last_turn, next_time, note_turn
 from reportgen.spec import Spec, load_spec
 from reportgen.spec.operations import ScheduleSpec
 
@@ -125,7 +125,7 @@ class Scheduler:
         limit = schedule_of(spec).timeout_minutes
         deadline = time.monotonic() + 60 * limit
         # -P keeps the working folder off the import path; a session makes one group to kill.
-        command = [sys.executable, "-P", "-m", "reportgen.runs.worker", str(path)]
+        command = [sys.executable, "-P", "-m", "reportgen.runs.schedule.worker", str(path)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
             while not self.stopping and time.monotonic() < deadline and worker.poll() is None:
                 time.sleep(_POLL_SECONDS)

@@ -1,0 +1,1 @@
+"""One report for each group of `by`, and their index."""

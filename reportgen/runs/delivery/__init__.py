@@ -1,0 +1,1 @@
+"""Notices about runs, by mail, webhook and chat."""

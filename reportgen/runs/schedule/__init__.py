@@ -1,0 +1,1 @@
+"""Running specs when they are due."""
