@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from reportgen.data.contents import Contents
 from reportgen.data.dataset import Dataset
+from reportgen.data.readers.contents import Contents
 from reportgen.errors import InputError, refuse_all
 from reportgen.spec.source import DataSpec
 
@@ -54,16 +54,16 @@ _APPLIES_TO = {
 def open_dataset(spec: DataSpec, frame: "DataFrame | None" = None) -> Dataset:
     """A `frame` takes the place of the spec's file or query."""
     if frame is not None:
-        from reportgen.data.frame import FrameSource
+        from reportgen.data.readers.frame import FrameReader
 
         if not spec.path:
             _refuse_idle_keys(spec, "frame")
-        return FrameSource(spec, frame)
+        return FrameReader(spec, frame)
     if spec.url_env:
-        from reportgen.data.sql import QuerySource
+        from reportgen.data.readers.sql import QueryReader
 
         _refuse_idle_keys(spec, "sql")
-        return QuerySource(spec)
+        return QueryReader(spec)
     if not spec.path:
         raise InputError("[data]: no data is named. Give 'path', or 'url_env' with 'query'.")
     contents = Contents(spec.path)
@@ -75,21 +75,21 @@ def open_dataset(spec: DataSpec, frame: "DataFrame | None" = None) -> Dataset:
 def _open_file(spec: DataSpec, contents: Contents, format: str) -> Dataset:
     match format:
         case "text":
-            from reportgen.data.delimited import TextSource
+            from reportgen.data.readers.delimited import TextReader
 
-            return TextSource(spec, contents)
+            return TextReader(spec, contents)
         case "parquet":
-            from reportgen.data.parquet import ParquetSource
+            from reportgen.data.readers.parquet import ParquetReader
 
-            return ParquetSource(spec, contents)
+            return ParquetReader(spec, contents)
         case "spreadsheet":
-            from reportgen.data.spreadsheet import SheetSource
+            from reportgen.data.readers.spreadsheet import SheetReader
 
-            return SheetSource(spec, contents)
+            return SheetReader(spec, contents)
         case _:
-            from reportgen.data.statistical import StatisticalSource
+            from reportgen.data.readers.statistical import StatisticalReader
 
-            return StatisticalSource(spec, contents, format)
+            return StatisticalReader(spec, contents, format)
 
 
 def _format_of(contents: Contents) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.data.dataset import Column, Dataset
-from reportgen.data.source import Places, Source
+from reportgen.data.readers.base import Places, Reader
 from reportgen.errors import InputError
 from reportgen.schema.reading import Reading
 
@@ -19,7 +19,7 @@ class Subset(Dataset):
         self.names = tuple(self._columns)
         self.row_names = dataset.row_names
         self.labels = {name: text for name, text in dataset.labels.items() if name in wanted}
-        places = dataset.places if isinstance(dataset, Source | Subset) else Places()
+        places = dataset.places if isinstance(dataset, Reader | Subset) else Places()
         self.places: Places = places.take(rows)
         whole = dataset.reading()
         columns = tuple(

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
@@ -40,6 +41,10 @@ class DataSpec(SpecTable):
     zero: Marks = ()
     categorical: Names = ()
     columns: Names = ()
+
+    def files(self) -> list[Path]:
+        """Every data file that the spec reads."""
+        return [self.path] if self.path else []
 
     @field_validator("url_env")
     @classmethod

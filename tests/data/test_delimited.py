@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from support.readers import cells, opened, table
 
-from reportgen.data import bulk, contents, records
+from reportgen.data.readers import bulk, contents, records
 from reportgen.data.subset import subset
 from reportgen.errors import InputError
 

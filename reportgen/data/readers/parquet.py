@@ -6,16 +6,16 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reportgen.data.contents import Contents, in_parallel, refuse_if_too_large
 from reportgen.data.dataset import LONGEST_IN_MEMORY
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.source import Source
-from reportgen.data.stored import type_array
+from reportgen.data.parsing.rules import ColumnRules, Typed
+from reportgen.data.parsing.stored import type_array
+from reportgen.data.readers.base import Reader
+from reportgen.data.readers.contents import Contents, in_parallel, refuse_if_too_large
 from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
 
-class ParquetSource(Source):
+class ParquetReader(Reader):
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
         self._contents = contents
         try:
@@ -34,7 +34,7 @@ class ParquetSource(Source):
             if field.name == "__index_level_0__":
                 self.row_names = name
 
-    def _type(self, position: int, rules: Rules) -> Typed:
+    def _type(self, position: int, rules: ColumnRules) -> Typed:
         field = self._schema.field(position)
         try:
             read = partial(self._file.read_row_group, columns=[field.name], use_threads=False)

@@ -10,8 +10,8 @@ from importlib.resources import files
 import numpy as np
 
 from reportgen.data.dataset import Column
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.spelling import MISSING_ANYWHERE, plain
+from reportgen.data.parsing.number_spellings import MISSING_ANYWHERE, plain
+from reportgen.data.parsing.rules import ColumnRules, Typed
 
 _WORDS = re.compile(r"[^\W\d]{3}\D*|no", re.IGNORECASE)
 _OTHER_PLACES = ["UK", "EL", "XK", "EU", "EA", "OC", "AP", "APAC", "ASIA", "EMEA", "LATAM", "ROW"]
@@ -28,7 +28,7 @@ def number_text(value: float) -> str:
 
 
 def from_texts(
-    texts: list[str], codes: np.ndarray, rules: Rules, numbers: np.ndarray | None = None
+    texts: list[str], codes: np.ndarray, rules: ColumnRules, numbers: np.ndarray | None = None
 ) -> Typed:
     """Sorted levels; by `numbers`, one a text, where the texts are numeric codes."""
     names = [tidy(text) for text in texts]

@@ -14,13 +14,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from reportgen.data.contents import Contents, refuse_if_too_large
-from reportgen.data.grid import Grid, LazyRows
-from reportgen.data.kinds import NUMBER
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.source import Places, Source
-from reportgen.data.stored import cell_text, type_values
-from reportgen.data.table import Table, find_table
+from reportgen.data.layout.grid import CellGrid, LazyRows
+from reportgen.data.layout.kinds import NUMBER
+from reportgen.data.layout.table import FoundTable, find_table
+from reportgen.data.parsing.rules import ColumnRules, Typed
+from reportgen.data.parsing.stored import cell_text, type_values
+from reportgen.data.readers.base import Places, Reader
+from reportgen.data.readers.contents import Contents, refuse_if_too_large
 from reportgen.errors import InputError, did_you_mean
 from reportgen.spec.source import DataSpec
 
@@ -28,10 +28,10 @@ from reportgen.spec.source import DataSpec
 class _Sheet(NamedTuple):
     name: str
     values: list[list]
-    table: Table
+    table: FoundTable
 
 
-class SheetSource(Source):
+class SheetReader(Reader):
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
         try:
             workbook = _open_workbook(contents)
@@ -60,7 +60,7 @@ class SheetSource(Source):
         spec = table.with_declared_marks(spec)
         super().__init__(spec, table.titles.texts, replace(reading, sheet=name))
 
-    def _type(self, position: int, rules: Rules) -> Typed:
+    def _type(self, position: int, rules: ColumnRules) -> Typed:
         at = self._first + position
         return type_values([None if row[at] == "" else row[at] for row in self._rows], rules)
 
@@ -123,8 +123,8 @@ def _choose_sheet(workbook: CalamineWorkbook, spec: DataSpec, source: str) -> _S
     )
 
 
-def _read_sheet(sheet: CalamineSheet, source: str) -> tuple[list[list], Grid]:
+def _read_sheet(sheet: CalamineSheet, source: str) -> tuple[list[list], CellGrid]:
     values: list[list] = sheet.to_python()
     widths = np.array([len(row) * any(str(cell).strip() for cell in row) for row in values], int)
     numbers = np.arange(len(values)) + 1 + (sheet.start[0] if sheet.start else 0)
-    return values, Grid(source, _AsText(values), widths, numbers, "row")
+    return values, CellGrid(source, _AsText(values), widths, numbers, "row")

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from reportgen.data.cells import EXACT_INTEGERS
-from reportgen.data.contents import BLOCK_BYTES, in_parallel
-from reportgen.data.encoding import wrong_encoding
-from reportgen.data.records import Records
-from reportgen.errors import InputError
+from reportgen.data.parsing.columns import EXACT_INTEGERS
+from reportgen.data.readers.contents import BLOCK_BYTES, in_parallel
+from reportgen.data.readers.encoding import wrong_encoding
+from reportgen.data.readers.records import Records
+from reportgen.errors import InputError, private
 
 _FEWEST_BLOCK_ROWS = 500
 """Arrow's work for each column of a block would otherwise outweigh a wide file's cells."""
@@ -104,7 +104,9 @@ class Bulk:
         except pa.ArrowInvalid as error:
             if "UTF8" in str(error):
                 raise wrong_encoding(self.records.contents.name, "UTF-8") from None
-            raise self._unreadable(f"{error}"[:300]) from None
+            raise self._unreadable(
+                f"its rows cannot be parsed ({private(str(error)[:300])})"
+            ) from None
 
     def _line(self, row: int) -> int:
         return int(self.records.numbers[self.rows[row]])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from reportgen.data.kinds import DATE, NUMBER, TEXT, Profile, Row, extent, kinds_of
+from reportgen.data.layout.kinds import DATE, NUMBER, TEXT, Profile, Row, extent, kinds_of
 
 HEAD_ROWS = 1000
 ENOUGH_ROWS = 60

@@ -6,16 +6,17 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from reportgen.data import arrays, categories
+from reportgen.data import arrays
 from reportgen.data.dataset import Column
-from reportgen.data.dates import read_dates, read_numbers_as_dates
-from reportgen.data.numerals import Numerals
-from reportgen.data.rules import Rules, Typed
+from reportgen.data.parsing import categories
+from reportgen.data.parsing.dates import read_dates, read_numbers_as_dates
+from reportgen.data.parsing.numerals import Numerals
+from reportgen.data.parsing.rules import ColumnRules, Typed
 
 EXACT_INTEGERS = 2**53
 
 
-def type_text(cells: pa.Array | pa.ChunkedArray, rules: Rules) -> Typed:
+def type_text(cells: pa.Array | pa.ChunkedArray, rules: ColumnRules) -> Typed:
     cells = arrays.whole(cells.cast(pa.large_string()))
     numerals = Numerals(cells, rules)
     has_words = numerals.words.any()
@@ -63,7 +64,7 @@ def _as_written(cells: pa.Array, values: np.ndarray) -> dict[float, str]:
     }
 
 
-def _refuse_stray_words(numerals: Numerals, codes: np.ndarray, rules: Rules) -> None:
+def _refuse_stray_words(numerals: Numerals, codes: np.ndarray, rules: ColumnRules) -> None:
     numbers, words = codes[numerals.numbers], codes[numerals.words]
     if len(numbers) >= len(words) or len(np.unique(numbers)) > len(np.unique(words)):
         raise rules.refusal(
@@ -76,7 +77,7 @@ def _refuse_stray_words(numerals: Numerals, codes: np.ndarray, rules: Rules) -> 
 
 
 def type_numbers(
-    values: np.ndarray, rules: Rules, labels: Mapping[float, str] | None = None
+    values: np.ndarray, rules: ColumnRules, labels: Mapping[float, str] | None = None
 ) -> Typed:
     """Apply the spec, and any value labels, to float64 values."""
     spec = rules.spec
@@ -91,7 +92,7 @@ def type_numbers(
 
 
 def _replaced(
-    values: np.ndarray, marks: tuple[str, ...], by: float, rules: Rules
+    values: np.ndarray, marks: tuple[str, ...], by: float, rules: ColumnRules
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """A mark such as -99 stands for its value however it is written: -99.0, -99.00."""
     seen = []

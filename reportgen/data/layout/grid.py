@@ -7,7 +7,7 @@ from typing import overload
 
 import numpy as np
 
-from reportgen.data.kinds import Row, extent
+from reportgen.data.layout.kinds import Row, extent
 from reportgen.errors import InputError
 
 
@@ -27,7 +27,7 @@ class LazyRows(Sequence[Row]):
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     source: str
     rows: Sequence[Row]
     widths: np.ndarray

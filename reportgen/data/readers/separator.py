@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from reportgen.data.kinds import DATE, NUMBER, kinds_of
+from reportgen.data.layout.kinds import DATE, NUMBER, kinds_of
 
 SPACES, WIDE_SPACES = " ", "  "
 _CANDIDATES = ("\t", ";", "|", ",", SPACES, WIDE_SPACES)

@@ -26,7 +26,7 @@ ERA_YEAR_ZERO = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988,
 ERA_YEAR_ZERO |= dict(zip("mtshr", ERA_YEAR_ZERO.values(), strict=True))
 
 
-class Spelling(NamedTuple):
+class DateSpelling(NamedTuple):
     format: str
     """As `date_format` would give it. %q is the quarter."""
     period: str
@@ -47,8 +47,10 @@ _FIELDS = {
 }
 
 
-def _spelling(format: str, period: str, pattern: str) -> Spelling:
-    return Spelling(format, period, re.compile(re.sub("%(.)", lambda m: _FIELDS[m[1]], pattern)))
+def _spelling(format: str, period: str, pattern: str) -> DateSpelling:
+    return DateSpelling(
+        format, period, re.compile(re.sub("%(.)", lambda m: _FIELDS[m[1]], pattern))
+    )
 
 
 EITHER_ORDER = "%d/%m/%Y"
@@ -89,8 +91,8 @@ DIGITS_ONLY = (
 
 
 def spelled_date(
-    text: str, spellings: tuple[Spelling, ...] = _SPELLINGS
-) -> tuple[Spelling, re.Match[str]] | None:
+    text: str, spellings: tuple[DateSpelling, ...] = _SPELLINGS
+) -> tuple[DateSpelling, re.Match[str]] | None:
     if len(text) <= 48:
         lower = text.lower()
         for spelling in spellings:

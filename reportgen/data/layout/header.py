@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from reportgen.data.kinds import (
+from reportgen.data.layout.kinds import (
     DATE,
     EMPTY,
     MARK,
@@ -25,7 +25,7 @@ from reportgen.data.kinds import (
     kinds_of,
     reads_as_note,
 )
-from reportgen.data.stretches import ENOUGH_ROWS, HEAD_ROWS, first_table
+from reportgen.data.layout.preamble import ENOUGH_ROWS, HEAD_ROWS, first_table
 
 _RULE = re.compile(r"[-=_+|: ]+")
 _SCALE = re.compile(r"\(?[$£€]?(?:1?[ ,.']?000)(?:[ ,.']?000)*\)?")
@@ -36,7 +36,7 @@ _MOST_METADATA = 5
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableStart:
     header: tuple[int, ...]
     """The rows of names, units and other facts about the columns."""
     start: int
@@ -45,7 +45,7 @@ class Layout:
     profile: Profile
 
 
-def find_layout(rows: Sequence[Row], header_row: int | None, marks: frozenset[str]) -> Layout:
+def find_start(rows: Sequence[Row], header_row: int | None, marks: frozenset[str]) -> TableStart:
     """`header_row` is the index of the names, or -1 for none, where the spec says so."""
     top = 0 if header_row is None else header_row + 1
     run = first_table(rows, top)
@@ -62,7 +62,7 @@ def find_layout(rows: Sequence[Row], header_row: int | None, marks: frozenset[st
         header, start = [], finder.first_data(run)
     else:
         header, start = finder.below([header_row])
-    return Layout(tuple(header), start, width, profile)
+    return TableStart(tuple(header), start, width, profile)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.data.dataset import Column
-from reportgen.errors import InputError
+from reportgen.errors import InputError, private
 from reportgen.spec.source import DataSpec
 
 
@@ -20,7 +20,7 @@ class Typed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class ColumnRules:
     source: str
     name: str
     spec: DataSpec
@@ -42,5 +42,6 @@ class Rules:
         cell = text(row).strip()
         shown = cell if len(cell) <= 60 else f"{cell[:59]}…"
         return InputError(
-            f"{self.source}, {self.locate(row)}, column '{self.name}': {shown!r} {problem}"
+            f"{self.source}, {self.locate(row)}, column '{self.name}': "
+            f"{private(repr(shown))} {problem}"
         )

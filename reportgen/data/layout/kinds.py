@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from reportgen.data.calendar import spelled_date
-from reportgen.data.spelling import (
+from reportgen.data.parsing.date_spellings import spelled_date
+from reportgen.data.parsing.number_spellings import (
     ACCOUNTING_ZERO,
     INFINITY,
     SHAPE,

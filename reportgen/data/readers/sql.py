@@ -11,11 +11,11 @@ from sqlalchemy.engine import URL, Connection
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 from sqlalchemy.pool import NullPool
 
-from reportgen.data.contents import digest
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.source import Source
-from reportgen.data.stored import type_values
-from reportgen.errors import InputError, ReportgenError
+from reportgen.data.parsing.rules import ColumnRules, Typed
+from reportgen.data.parsing.stored import type_values
+from reportgen.data.readers.base import Reader
+from reportgen.data.readers.contents import digest
+from reportgen.errors import InputError, ReportgenError, private
 from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
@@ -29,7 +29,7 @@ _READ_ONLY = {
 _QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/""", re.DOTALL)
 
 
-class QuerySource(Source):
+class QueryReader(Reader):
     def __init__(self, spec: DataSpec) -> None:
         variable, query = spec.url_env or "", spec.query or ""
         _refuse_all_but_one_query(query)
@@ -42,7 +42,7 @@ class QuerySource(Source):
             spec, titles, Reading(variable, "sql", fingerprint, len(rows), len(titles))
         )
 
-    def _type(self, position: int, rules: Rules) -> Typed:
+    def _type(self, position: int, rules: ColumnRules) -> Typed:
         return type_values(self._values[position], rules)
 
 
@@ -122,7 +122,10 @@ def _read_only(url: URL, variable: str) -> URL:
 
 
 def _without_secrets(error: Exception, url: URL) -> str:
-    """Drivers quote the host, the user and sometimes the whole URL."""
+    """Drivers quote the host, the user and sometimes the whole URL.
+
+    What is left may still quote the query or a value, so it is private.
+    """
     cause = error.orig if isinstance(error, DBAPIError) else error
     message = str(cause).strip().partition("\n")[0]
     options = [value for values in url.normalized_query.values() for value in values]
@@ -132,4 +135,4 @@ def _without_secrets(error: Exception, url: URL) -> str:
             message = message.replace(spelling, "…")
     for part in filter(None, (url.host, url.username, url.database, url.port)):
         message = re.sub(rf"(?<!\w){re.escape(str(part))}(?!\w)", "…", message)
-    return message.rstrip(".")
+    return private(message.rstrip("."))

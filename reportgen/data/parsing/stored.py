@@ -11,18 +11,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.data import arrays, categories
-from reportgen.data.cells import EXACT_INTEGERS, type_numbers, type_text
+from reportgen.data import arrays
 from reportgen.data.dataset import Column
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.spelling import usual_decimal
+from reportgen.data.parsing import categories
+from reportgen.data.parsing.columns import EXACT_INTEGERS, type_numbers, type_text
+from reportgen.data.parsing.number_spellings import usual_decimal
+from reportgen.data.parsing.rules import ColumnRules, Typed
 from reportgen.errors import InputError
 
 _NOT_A_TIME = np.iinfo(np.int64).min
 _DAY = 86_400
 
 
-def type_array(array: pa.Array | pa.ChunkedArray, rules: Rules) -> Typed:
+def type_array(array: pa.Array | pa.ChunkedArray, rules: ColumnRules) -> Typed:
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
         return _stored_categories(arrays.whole(array), rules)
@@ -45,7 +46,7 @@ def type_array(array: pa.Array | pa.ChunkedArray, rules: Rules) -> Typed:
     return type_text(cells, rules)
 
 
-def type_values(values: Sequence[object], rules: Rules) -> Typed:
+def type_values(values: Sequence[object], rules: ColumnRules) -> Typed:
     """Spreadsheet cells or database values, in which types may be mixed."""
     kinds = set(map(type, values))
     if kinds <= {float, int, bool, type(None)}:
@@ -73,7 +74,7 @@ def cell_text(value: object, decimal: str = ".") -> str:
     return "" if value is None else str(value).removesuffix(" 00:00:00")
 
 
-def _stored_categories(array: pa.DictionaryArray, rules: Rules) -> Typed:
+def _stored_categories(array: pa.DictionaryArray, rules: ColumnRules) -> Typed:
     if rules.is_time:
         return type_array(array.dictionary_decode(), rules)
     stored = array.dictionary.to_pylist()

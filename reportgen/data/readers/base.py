@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.data.categories import tidy
 from reportgen.data.dataset import Column, Dataset
-from reportgen.data.rules import Rules, Typed
-from reportgen.errors import InputError, did_you_mean, refuse_all
+from reportgen.data.parsing.categories import tidy
+from reportgen.data.parsing.rules import ColumnRules, Typed
+from reportgen.errors import InputError, did_you_mean, private, refuse_all
 from reportgen.schema.reading import ColumnReading, Reading
 from reportgen.spec.source import DataSpec
 
@@ -29,7 +29,7 @@ class Places:
         return replace(self, numbers=rows + 1 if self.numbers is None else self.numbers[rows])
 
 
-class Source(Dataset):
+class Reader(Dataset):
     """A subclass finds the columns' titles and types one column at a time, by position."""
 
     places = Places()
@@ -64,7 +64,7 @@ class Source(Dataset):
         """Read these columns in one pass, where that is quicker than one by one."""
 
     @abstractmethod
-    def _type(self, position: int, rules: Rules) -> Typed: ...
+    def _type(self, position: int, rules: ColumnRules) -> Typed: ...
 
     @property
     def rows(self) -> int:
@@ -82,7 +82,7 @@ class Source(Dataset):
             return self._columns[name]
         if name not in self._announced:
             self.load([name])
-        rules = Rules(self.source, name, self.spec, self.places, self.usual_decimal)
+        rules = ColumnRules(self.source, name, self.spec, self.places, self.usual_decimal)
         typed = self._type(self._positions[name], rules)
         column = typed.column
         levels = len(column.levels) if column.kind == "category" else None
@@ -100,7 +100,8 @@ class Source(Dataset):
         return replace(self._reading, columns=read)
 
     def _unknown(self, name: str) -> str:
-        return f"{self.source} has no column '{name}'. {did_you_mean(name, self.names)}"
+        # Where a header is missing, the names on offer are a row of data.
+        return f"{self.source} has no column '{name}'. {private(did_you_mean(name, self.names))}"
 
 
 def unique_names(titles: Sequence[str]) -> tuple[str, ...]:

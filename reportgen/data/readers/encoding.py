@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from reportgen.data.contents import Contents
+from reportgen.data.readers.contents import Contents
 from reportgen.errors import InputError
 
 _NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp932": "Shift_JIS", "cp1252": "Windows-1252"}

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from reportgen.data import calendar, categories
-from reportgen.data.calendar import period_of, spelled_date
 from reportgen.data.dataset import Column
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.spelling import is_missing_number, plain
+from reportgen.data.parsing import categories, date_spellings
+from reportgen.data.parsing.date_spellings import period_of, spelled_date
+from reportgen.data.parsing.number_spellings import is_missing_number, plain
+from reportgen.data.parsing.rules import ColumnRules, Typed
 from reportgen.errors import InputError
 
 _EPOCH = datetime(1970, 1, 1)
@@ -20,12 +20,12 @@ _NOT_A_TIME = np.iinfo(np.int64).min
 LAST_SHORT_YEAR = 2049
 
 
-def read_dates(texts: list[str], codes: np.ndarray, rules: Rules) -> Typed | None:
+def read_dates(texts: list[str], codes: np.ndarray, rules: ColumnRules) -> Typed | None:
     """The dates of a column whose cell i is `texts[codes[i]]`; None if it holds something else."""
     return _DateColumn(texts, codes, rules).read()
 
 
-def read_numbers_as_dates(values: np.ndarray, rules: Rules) -> Typed | None:
+def read_numbers_as_dates(values: np.ndarray, rules: ColumnRules) -> Typed | None:
     """A time column such as 192607. Years and counts stay numbers."""
     format = rules.spec.date_format or ""
     coded = categories.from_numbers(values, {})
@@ -45,7 +45,7 @@ def read_numbers_as_dates(values: np.ndarray, rules: Rules) -> Typed | None:
 
 
 class _DateColumn:
-    def __init__(self, texts: list[str], codes: np.ndarray, rules: Rules) -> None:
+    def __init__(self, texts: list[str], codes: np.ndarray, rules: ColumnRules) -> None:
         self.texts, self.codes, self.rules = texts, codes, rules
         self.cells = {
             index: cell
@@ -92,7 +92,7 @@ class _DateColumn:
         format = Counter(spelling.format for spelling, _ in found.values()).most_common(1)[0][0]
         self._refuse_mixed_periods(found, format)
         fields = {index: match.groupdict() for index, (_, match) in found.items()}
-        either = [index for index in found if found[index][0].format == calendar.EITHER_ORDER]
+        either = [index for index in found if found[index][0].format == date_spellings.EITHER_ORDER]
         if either and self._month_comes_first({index: fields[index] for index in either}):
             format = "%m/%d/%Y"
             for parts in map(fields.__getitem__, either):
@@ -118,18 +118,22 @@ class _DateColumn:
             )
         return moments, format
 
-    def _matches(self) -> dict[int, tuple[calendar.Spelling, re.Match[str]]]:
+    def _matches(self) -> dict[int, tuple[date_spellings.DateSpelling, re.Match[str]]]:
         cells = self.cells
-        for spelling in calendar.DIGITS_ONLY if self.rules.is_time else ():
+        for spelling in date_spellings.DIGITS_ONLY if self.rules.is_time else ():
             if all(spelling.pattern.fullmatch(cell) for cell in cells.values()):
                 return {i: at for i in cells if (at := spelled_date(cells[i], (spelling,)))}
         if self._are_fiscal_years():
-            return {i: at for i in cells if (at := spelled_date(cells[i], (calendar.FISCAL_YEAR,)))}
+            return {
+                i: at
+                for i in cells
+                if (at := spelled_date(cells[i], (date_spellings.FISCAL_YEAR,)))
+            }
         spread = list(cells.values())[:: max(len(cells) // 100, 1)]
         if not any(map(spelled_date, spread)):
             return {}
         found = {index: at for index, cell in cells.items() if (at := spelled_date(cell))}
-        years = {i: at for i in cells if (at := spelled_date(cells[i], (calendar.YEAR,)))}
+        years = {i: at for i in cells if (at := spelled_date(cells[i], (date_spellings.YEAR,)))}
         strays = sorted(cells.keys() - found.keys() - years.keys())
         if len(strays) >= len(found):
             return {}
@@ -143,12 +147,12 @@ class _DateColumn:
 
     def _are_fiscal_years(self) -> bool:
         """2010-11 and 2011-12 are years, if every cell ends on the year after its start."""
-        spans = (spelled_date(cell, (calendar.FISCAL_YEAR,)) for cell in self.cells.values())
+        spans = (spelled_date(cell, (date_spellings.FISCAL_YEAR,)) for cell in self.cells.values())
         follow = (at and (int(at[1]["year"]) + 1) % 100 == int(at[1]["end"]) for at in spans)
         return len(self.cells) > 1 and all(follow)
 
     def _refuse_mixed_periods(
-        self, found: dict[int, tuple[calendar.Spelling, re.Match[str]]], format: str
+        self, found: dict[int, tuple[date_spellings.DateSpelling, re.Match[str]]], format: str
     ) -> None:
         period = next(at.period for at, _ in found.values() if at.format == format)
         for index, (spelling, _) in found.items():
@@ -203,12 +207,12 @@ def _moment(parts: dict[str, str], to_utc: bool) -> datetime:
     def number(name: str, default: int) -> int:
         return int(parts.get(name) or default)
 
-    year = int(parts["year"].replace("元", "1")) + calendar.ERA_YEAR_ZERO.get(
+    year = int(parts["year"].replace("元", "1")) + date_spellings.ERA_YEAR_ZERO.get(
         parts.get("era", ""), 0
     )
     if parts.get("week"):
         return datetime.fromisocalendar(year, number("week", 1), 1)
-    month = calendar.MONTHS.get(parts.get("month", "")) or number("month", 1)
+    month = date_spellings.MONTHS.get(parts.get("month", "")) or number("month", 1)
     month += 3 * (number("quarter", 1) - 1) + 6 * (number("half", 1) - 1)
     hour = number("hour", 0)
     if parts.get("noon"):

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.data.calendar import period_of
-from reportgen.data.ends import find_end
-from reportgen.data.grid import Grid
-from reportgen.data.kinds import Row, extent, first_filled
-from reportgen.data.layout import Layout, find_layout
-from reportgen.data.spelling import plain, usual_decimal
-from reportgen.data.titles import Titles, find_titles
+from reportgen.data.layout.footer import find_end
+from reportgen.data.layout.grid import CellGrid
+from reportgen.data.layout.header import TableStart, find_start
+from reportgen.data.layout.kinds import Row, extent, first_filled
+from reportgen.data.layout.titles import Titles, find_titles
+from reportgen.data.parsing.date_spellings import period_of
+from reportgen.data.parsing.number_spellings import plain, usual_decimal
 from reportgen.errors import InputError
 from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
@@ -25,9 +25,9 @@ _JAPANESE = re.compile("[ぁ-ヿ一-鿿]")
 
 
 @dataclass(frozen=True)
-class Table:
-    grid: Grid
-    layout: Layout
+class FoundTable:
+    grid: CellGrid
+    layout: TableStart
     titles: Titles
     rows: np.ndarray
     """Indices of the rows of data."""
@@ -59,9 +59,9 @@ class Table:
         )
 
 
-def find_table(grid: Grid, spec: DataSpec) -> Table:
+def find_table(grid: CellGrid, spec: DataSpec) -> FoundTable:
     marks = frozenset(spec.missing + spec.zero)
-    layout = find_layout(grid.rows, _header_index(grid, spec.header_row), marks)
+    layout = find_start(grid.rows, _header_index(grid, spec.header_row), marks)
     rows = layout.start + np.flatnonzero(grid.widths[layout.start : find_end(grid, layout)])
     if not len(rows):
         raise _no_data(grid)
@@ -71,13 +71,13 @@ def find_table(grid: Grid, spec: DataSpec) -> Table:
     header = [grid.rows[index] for index in layout.header]
     place = grid.place(layout.header[0] if layout.header else layout.start)
     titles = find_titles(header, list(sample.values()), layout, place, bool(spec.columns))
-    table = _without_comments(Table(grid, layout, titles, rows, sample))
+    table = _without_comments(FoundTable(grid, layout, titles, rows, sample))
     if not (spec.time or spec.where):
         _refuse_pooled_periods(table)
     return table
 
 
-def _refuse_pooled_periods(table: Table) -> None:
+def _refuse_pooled_periods(table: FoundTable) -> None:
     """Annual rows above quarterly ones would spoil any model, whether or not it uses the dates."""
     if (key := table.layout.profile.key) is None:
         return
@@ -93,14 +93,14 @@ def _refuse_pooled_periods(table: Table) -> None:
         )
 
 
-def _no_data(grid: Grid) -> InputError:
+def _no_data(grid: CellGrid) -> InputError:
     return InputError(
         f"{grid.source}: there are no rows of data. Check the file, or set 'header_row' in "
         f"[data] to the {grid.word} that has the column names."
     )
 
 
-def _header_index(grid: Grid, number: int | None) -> int | None:
+def _header_index(grid: CellGrid, number: int | None) -> int | None:
     if not number:
         return None if number is None else -1
     index = int(np.searchsorted(grid.numbers, min(number, 2**62)))
@@ -112,7 +112,7 @@ def _header_index(grid: Grid, number: int | None) -> int | None:
     return index
 
 
-def _without_comments(table: Table) -> Table:
+def _without_comments(table: FoundTable) -> FoundTable:
     """Any other row of the wrong length is an error.
 
     A row may leave out cells at its end only where those columns are usually empty.

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from reportgen.data.cells import type_numbers
-from reportgen.data.contents import Contents
 from reportgen.data.dataset import Column
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.source import Places, Source
-from reportgen.data.stored import type_values
+from reportgen.data.parsing.columns import type_numbers
+from reportgen.data.parsing.rules import ColumnRules, Typed
+from reportgen.data.parsing.stored import type_values
+from reportgen.data.readers.base import Places, Reader
+from reportgen.data.readers.contents import Contents
 from reportgen.errors import InputError
 from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
@@ -37,7 +37,7 @@ _DATE_UNITS = {
 """What a number counts since the epoch, by its display format."""
 
 
-class StatisticalSource(Source):
+class StatisticalReader(Reader):
     places = Places("observation")
 
     def __init__(self, spec: DataSpec, contents: Contents, format: str) -> None:
@@ -72,7 +72,7 @@ class StatisticalSource(Source):
     def _is_text(self, title: str) -> bool:
         return self._meta.readstat_variable_types[title] == "string"
 
-    def _type(self, position: int, rules: Rules) -> Typed:
+    def _type(self, position: int, rules: ColumnRules) -> Typed:
         title = self._titles[position]
         values, labels = self._values[title], self._meta.variable_value_labels.get(title, {})
         if len(values) != self.rows:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.data.kinds import Row, extent, reads_as_note
-from reportgen.data.layout import Layout
+from reportgen.data.layout.header import TableStart
+from reportgen.data.layout.kinds import Row, extent, reads_as_note
 from reportgen.errors import InputError
 
 _LEAD_IN = re.compile(r"[#%]+|\w+:")
@@ -29,7 +29,7 @@ class Titles:
 
 
 def find_titles(
-    header: Sequence[Row], body: Sequence[Row], layout: Layout, place: str, renamed: bool
+    header: Sequence[Row], body: Sequence[Row], layout: TableStart, place: str, renamed: bool
 ) -> Titles:
     """`body` is a sample of the rows of data, `place` is where the header is, and `renamed`
     says that the spec gives the names."""
@@ -65,7 +65,7 @@ def _always_filled(rows: Sequence[Row], position: int) -> bool:
     return 2 * sum(bool("".join(row[position : position + 1]).strip()) for row in rows) > len(rows)
 
 
-def _row_of_names(rows: list[list[str]], layout: Layout) -> int:
+def _row_of_names(rows: list[list[str]], layout: TableStart) -> int:
     """The first row with the most different names, unless one calls the dates a date."""
     key = layout.profile.key
 
@@ -79,7 +79,9 @@ def _row_of_names(rows: list[list[str]], layout: Layout) -> int:
     return max(range(len(rows)), key=merit, default=0)
 
 
-def _refuse_unless_row_names(names: Row, body: Sequence[Row], layout: Layout, place: str) -> None:
+def _refuse_unless_row_names(
+    names: Row, body: Sequence[Row], layout: TableStart, place: str
+) -> None:
     """R writes no title over its row names. Anything else would shift every column."""
     keys = [row[0] for row in body]
     dated = layout.profile.key == 0 and _TIME_WORD.fullmatch(names[0])
@@ -87,7 +89,7 @@ def _refuse_unless_row_names(names: Row, body: Sequence[Row], layout: Layout, pl
         raise _too_few_names(names, layout, place)
 
 
-def _too_few_names(names: Row, layout: Layout, place: str) -> InputError:
+def _too_few_names(names: Row, layout: TableStart, place: str) -> InputError:
     return InputError(
         f"{place}: the header has {len(names)} names, but the rows below have {layout.width} "
         "cells. Give every name under 'columns' in [data], or quote the values that hold the "

@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 
 from reportgen.data import arrays
 from reportgen.data.dataset import Column
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.spelling import (
+from reportgen.data.parsing.number_spellings import (
     ACCOUNTING_ZERO,
     INFINITY,
     TRUTH,
@@ -22,6 +21,7 @@ from reportgen.data.spelling import (
     numeral,
     plain,
 )
+from reportgen.data.parsing.rules import ColumnRules, Typed
 
 _ZERO, _ONE = b"01"
 
@@ -29,7 +29,7 @@ _ZERO, _ONE = b"01"
 class Numerals:
     """The cells of one column, sorted into numbers, missing values and words."""
 
-    def __init__(self, cells: pa.Array, rules: Rules) -> None:
+    def __init__(self, cells: pa.Array, rules: ColumnRules) -> None:
         self._cells, self._rules = cells, rules
         self._data, self._offsets = arrays.text_bytes(_plain_cells(cells))
         self._shapes, self._shape_of = arrays.distinct(_shapes(self._data, self._offsets))

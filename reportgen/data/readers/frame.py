@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.data.cells import type_numbers
-from reportgen.data.contents import digest
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.source import Source
-from reportgen.data.stored import cell_text, type_array, type_values
+from reportgen.data.parsing.columns import type_numbers
+from reportgen.data.parsing.rules import ColumnRules, Typed
+from reportgen.data.parsing.stored import cell_text, type_array, type_values
+from reportgen.data.readers.base import Reader
+from reportgen.data.readers.contents import digest
 from reportgen.errors import InputError
 from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
 
-class FrameSource(Source):
+class FrameReader(Reader):
     def __init__(self, spec: DataSpec, frame: pd.DataFrame) -> None:
         if not isinstance(frame, pd.DataFrame):
             raise InputError(f"The data is a {type(frame).__name__}. Pass a pandas DataFrame.")
@@ -36,7 +36,7 @@ class FrameSource(Source):
         if index_titles and not self.row_names:
             self.row_names = self.names[-len(index_titles)]
 
-    def _type(self, position: int, rules: Rules) -> Typed:
+    def _type(self, position: int, rules: ColumnRules) -> Typed:
         series = self._series[position]
         if series.dtype == np.float64:
             return type_numbers(series.to_numpy(), rules)

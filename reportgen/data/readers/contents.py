@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, private
 
 BLOCK_BYTES = 2**21
 MAX_DECOMPRESSED_BYTES = 4 * 2**30
@@ -111,7 +111,10 @@ class Contents:
         return data
 
     def damaged(self, format: str, error: Exception | str) -> InputError:
+        cause = str(error).strip().rstrip(".")[:200]
+        # A library's words may quote the cell at which it stopped.
+        cause = cause if isinstance(error, str) else private(cause)
         return InputError(
-            f"{self.name}: not a complete {format} file ({str(error).strip().rstrip('.'):.200}). "
+            f"{self.name}: not a complete {format} file ({cause}). "
             "It may be half written; export or download it again."
         )

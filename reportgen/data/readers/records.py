@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from reportgen.data.contents import BLOCK_BYTES, Contents, in_parallel
-from reportgen.data.encoding import wrong_encoding
-from reportgen.data.grid import LazyRows
-from reportgen.data.separator import split
+from reportgen.data.layout.grid import LazyRows
+from reportgen.data.readers.contents import BLOCK_BYTES, Contents, in_parallel
+from reportgen.data.readers.encoding import wrong_encoding
+from reportgen.data.readers.separator import split
 from reportgen.errors import InputError
 
 MAX_LINE_BYTES = 2**26
@@ -49,7 +49,7 @@ class Records(LazyRows):
         return f"{self.contents.name}, line {self.numbers[index]}"
 
     def _blocks(self, start: int) -> Iterator[tuple[int, int]]:
-        """Stretches of whole lines."""
+        """Blocks of whole lines."""
         size = self.contents.size
         while True:
             stop = start + BLOCK_BYTES

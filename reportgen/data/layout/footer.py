@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.data.grid import Grid
-from reportgen.data.kinds import (
+from reportgen.data.layout.grid import CellGrid
+from reportgen.data.layout.header import TableStart, names_periods
+from reportgen.data.layout.kinds import (
     DATE,
     TEXT,
     Row,
@@ -17,7 +18,6 @@ from reportgen.data.kinds import (
     kinds_of,
     reads_as_note,
 )
-from reportgen.data.layout import Layout, names_periods
 from reportgen.errors import InputError
 
 _CONTINUED = re.compile(
@@ -25,7 +25,7 @@ _CONTINUED = re.compile(
 )
 
 
-def find_end(grid: Grid, layout: Layout) -> int:
+def find_end(grid: CellGrid, layout: TableStart) -> int:
     """The index after the last row of data."""
     body = _Body(grid, layout)
     stop = body.next_table()
@@ -36,8 +36,8 @@ def find_end(grid: Grid, layout: Layout) -> int:
 
 @dataclass(frozen=True)
 class _Body:
-    grid: Grid
-    layout: Layout
+    grid: CellGrid
+    layout: TableStart
 
     def next_table(self) -> int:
         """Where a break is followed by another header, or by nothing like the data."""

@@ -10,17 +10,17 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.data import arrays
-from reportgen.data.bulk import Bulk
-from reportgen.data.cells import type_numbers, type_text
-from reportgen.data.contents import Contents
-from reportgen.data.encoding import recode
-from reportgen.data.grid import Grid
-from reportgen.data.records import Records
-from reportgen.data.rules import Rules, Typed
-from reportgen.data.separator import find_separator, spaces_to_tabs
-from reportgen.data.source import Places, Source
-from reportgen.data.spelling import MISSING_AMONG_NUMBERS
-from reportgen.data.table import find_table
+from reportgen.data.layout.grid import CellGrid
+from reportgen.data.layout.table import find_table
+from reportgen.data.parsing.columns import type_numbers, type_text
+from reportgen.data.parsing.number_spellings import MISSING_AMONG_NUMBERS
+from reportgen.data.parsing.rules import ColumnRules, Typed
+from reportgen.data.readers.base import Places, Reader
+from reportgen.data.readers.bulk import Bulk
+from reportgen.data.readers.contents import Contents
+from reportgen.data.readers.encoding import recode
+from reportgen.data.readers.records import Records
+from reportgen.data.readers.separator import find_separator, spaces_to_tabs
 from reportgen.errors import InputError
 from reportgen.spec.source import DataSpec
 
@@ -30,7 +30,7 @@ _DOS_END_OF_FILE = b"\x1a"
 _WORDY = re.compile(r"[^-+0-9.,eE\s]|[0-9]-|^0[0-9]")
 
 
-class TextSource(Source):
+class TextReader(Reader):
     def __init__(self, spec: DataSpec, contents: Contents) -> None:
         encoding = recode(contents, spec.encoding)
         if _last_byte(contents) == _DOS_END_OF_FILE:
@@ -41,7 +41,7 @@ class TextSource(Source):
         if aligned := separator.startswith(" "):
             _align_with_tabs(contents, separator)
         records = Records(contents, "\t" if aligned else separator)
-        grid = Grid(contents.name, records, records.widths, records.numbers, "line", abrupt)
+        grid = CellGrid(contents.name, records, records.widths, records.numbers, "line", abrupt)
         self._table = table = find_table(grid, spec)
         spec = table.with_declared_marks(spec)
         if aligned and table.titles.stop > table.layout.width:
@@ -95,7 +95,7 @@ class TextSource(Source):
             if filled.any() and margin >= titles.stop:
                 raise self._table.grid.broken_row(self._table.rows[filled.argmax()], titles.stop)
 
-    def _type(self, position: int, rules: Rules) -> Typed:
+    def _type(self, position: int, rules: ColumnRules) -> Typed:
         at = self._table.titles.first + position
         cells = self._cells[at]
         if not isinstance(cells, np.ndarray):

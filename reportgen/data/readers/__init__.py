@@ -1,0 +1,1 @@
+"""One reader for each format: text, workbooks, statistical packages, Parquet, frames and SQL."""
