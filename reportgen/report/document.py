@@ -17,6 +17,8 @@ class Span:
     code: bool = False
     link: str | None = None
     """'#id' of a section, table or figure, an http, https or mailto URL, or an encoded './path'."""
+    row: int | None = None
+    """With a link to a table: the group of rows that is meant, for formats that can go there."""
 
 
 Text = tuple[Span, ...]
@@ -40,6 +42,8 @@ class Item:
     text: Text
     severity: Literal["info", "warning", "alert"] | None = None
     """For styling only: the text itself says that it is a warning."""
+    finding: int | None = None
+    """Its place in `Analysis.findings`, if it states one."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class RowGroup:
 
 @dataclass(frozen=True)
 class Table:
-    """The first column names the rows. It is repeated when a wide table is split into panels."""
+    """The first column names the rows. It is repeated when a wide table is split into parts."""
 
     id: str
     caption: str
@@ -134,6 +138,15 @@ class Document:
     accent: str = "#1f4e79"
     paper: Literal["A4", "Letter"] = "A4"
     templates: Path | None = None
+    tagline: str | None = None
+    """The author's own subtitle, which stands between the title and `subtitle`."""
+    has_contents: bool = True
+    """Whether the paged formats list the sections."""
+
+    @property
+    def subtitles(self) -> tuple[str, ...]:
+        """The lines under the title."""
+        return (self.tagline, self.subtitle) if self.tagline else (self.subtitle,)
 
     def blocks(self) -> Iterator[Block]:
         return (block for section in self.sections for block in section.blocks)

@@ -1,30 +1,15 @@
 """The `[report]` and `[table]` tables: how the report looks."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from reportgen.errors import did_you_mean
 from reportgen.spec.base import Names, SpecPath, SpecTable
+from reportgen.spec.sections import SECTIONS
 
-SECTIONS = (
-    "findings",
-    "changes",
-    "background",
-    "scoreboard",
-    "coefficients",
-    "nested",
-    "sweeps",
-    "lasso",
-    "forecasts",
-    "diagnostics",
-    "discussion",
-    "sample",
-    "appendix",
-)
-"""In their default order. Background and discussion hold only the author's commentary."""
 STATISTICS = (
     "nobs",
     "df",
@@ -42,7 +27,7 @@ STATISTICS = (
 )
 
 
-def _check_choices(names: Iterable[str], choices: tuple[str, ...], noun: str) -> None:
+def _check_choices(names: Iterable[str], choices: Collection[str], noun: str) -> None:
     seen = set()
     for name in names:
         if name not in choices:
@@ -52,16 +37,37 @@ def _check_choices(names: Iterable[str], choices: tuple[str, ...], noun: str) ->
         seen.add(name)
 
 
+class UnitSpec(SpecTable):
+    """How sentences speak of a variable: '$10 a barrel', '0.3 percentage points'."""
+
+    unit: str = ""
+    """Such as 'years', '%' or '$ a barrel'. A leading currency sign goes before the number."""
+    step: float | None = Field(None, gt=0)
+    """The change in the variable that its effect is quoted for."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unit_alone(cls, value: object) -> object:
+        return {"unit": value} if isinstance(value, str) else value
+
+
 class ReportSpec(SpecTable):
+    layout: Literal["brief", "standard", "full"] = "standard"
+    subtitle: str | None = None
     author: str | None = None
     date: datetime.date | None = None
     logo: SpecPath | None = None
     accent: str = Field("#1f4e79", pattern=r"^#[0-9a-fA-F]{6}$")
     paper: Literal["A4", "Letter"] = "A4"
     templates: SpecPath | None = None
-    sections: Names = Field(SECTIONS, min_length=1)
+    sections: Names = Field(tuple(SECTIONS), min_length=1)
     commentary: dict[str, str] = {}
     """Markdown by section."""
+
+    @property
+    def lists_sections(self) -> bool:
+        """Whether the author chose the sections, which are then shown whole in any layout."""
+        return "sections" in self.model_fields_set
 
     @field_validator("sections", "commentary")
     @classmethod

@@ -8,7 +8,7 @@ from pydantic import PrivateAttr
 from reportgen.spec.base import Names
 from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec, ValidationSpec
 from reportgen.spec.operations import AlertSpec, DeliverySpec, HistorySpec, ScheduleSpec
-from reportgen.spec.presentation import ReportSpec, TableSpec
+from reportgen.spec.presentation import ReportSpec, TableSpec, UnitSpec
 from reportgen.spec.source import DataSpec
 
 
@@ -21,6 +21,7 @@ class Spec(ErrorOptions):
     data: DataSpec = DataSpec()
     variables: dict[str, str] = {}
     labels: dict[str, str] = {}
+    units: dict[str, UnitSpec] = {}
     model: tuple[ModelSpec, ...] = ()
     lasso: tuple[LassoSpec, ...] = ()
     sweep: tuple[SweepSpec, ...] = ()

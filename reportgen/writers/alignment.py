@@ -17,7 +17,7 @@ _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 @dataclass(frozen=True)
-class Column:
+class AlignedColumn:
     kind: str
     """l, d or c, as in `Table.align`."""
     before: str = ""
@@ -47,10 +47,10 @@ class Placed:
 
 
 @dataclass(frozen=True)
-class Grid:
+class AlignedTable:
     """A table's cells with their columns and alignment; `body` follows `Table.body`."""
 
-    columns: tuple[Column, ...]
+    columns: tuple[AlignedColumn, ...]
     header: tuple[tuple[Placed, ...], ...]
     body: tuple[tuple[tuple[Placed, ...], ...], ...]
 
@@ -58,7 +58,7 @@ class Grid:
         return (placed for group in self.body for row in group for placed in row)
 
 
-def grid_of(table: Table) -> Grid:
+def aligned(table: Table) -> AlignedTable:
     rows = [*table.header, *(row for group in table.body for row in group.rows)]
     count = max((sum(cell.span for cell in row) for row in rows), default=1)
     kinds = (table.align or "l").ljust(count, "d")[:count]
@@ -78,10 +78,10 @@ def grid_of(table: Table) -> Grid:
         _rule_groups(_place(row, words), row is table.header[-1]) for row in table.header
     )
     shapes: list[set[tuple[str, str]]] = [set() for _ in kinds]
-    for placed in Grid((), header, tuple(body)).body_cells():
+    for placed in AlignedTable((), header, tuple(body)).body_cells():
         if placed.kind == "d":
             shapes[placed.start].add(_halves(placed.text))
-    return Grid(tuple(map(_column, kinds, shapes)), header, tuple(body))
+    return AlignedTable(tuple(map(_column, kinds, shapes)), header, tuple(body))
 
 
 def _whole(row: Row) -> bool:
@@ -129,13 +129,13 @@ def _halves(text: str) -> tuple[str, str]:
     return shape[:point], shape[point:]
 
 
-def _column(kind: str, shapes: set[tuple[str, str]]) -> Column:
+def _column(kind: str, shapes: set[tuple[str, str]]) -> AlignedColumn:
     before: Counter[str] = Counter()
     after: Counter[str] = Counter()
     for left, right in shapes:
         before |= Counter(left)
         after |= Counter(right)
-    return Column(kind, _spelt(before), _spelt(after))
+    return AlignedColumn(kind, _spelt(before), _spelt(after))
 
 
 @lru_cache(maxsize=4096)

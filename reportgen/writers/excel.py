@@ -21,7 +21,7 @@ from reportgen.report.document import (
     Text,
 )
 from reportgen.report.language import Language
-from reportgen.writers.alignment import Column, Placed, grid_of
+from reportgen.writers.alignment import AlignedColumn, Placed, aligned
 from reportgen.writers.fonts import text_width
 from reportgen.writers.text import caption_label, notes_text, one_line, printable
 
@@ -60,7 +60,8 @@ class _Book:
         document = self.document
         self.front.set_column(0, 0, _TEXT_COLUMN)
         self._line(document.title, bold=True, font_size=16, font_color=document.accent)
-        self._line(document.subtitle)
+        for subtitle in document.subtitles:
+            self._line(subtitle)
         self._line(" · ".join(filter(None, [document.author, document.date_text])))
         for section in document.sections:
             self.row += 1
@@ -114,7 +115,7 @@ class _Book:
 
     def _table(self, table: Table) -> str:
         """Add the table's sheet. Its name."""
-        grid = grid_of(table)
+        grid = aligned(table)
         count = len(grid.columns)
         if count > MOST_COLUMNS:
             raise InputError(f"{table.label} has more columns than Excel allows. Leave out xlsx.")
@@ -158,7 +159,7 @@ class _Book:
         return str(sheet.name)
 
     def _cell(
-        self, sheet: Any, row: int, placed: Placed, column: Column, look: dict[str, Any]
+        self, sheet: Any, row: int, placed: Placed, column: AlignedColumn, look: dict[str, Any]
     ) -> None:
         cell = placed.cell
         look |= {

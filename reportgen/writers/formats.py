@@ -42,7 +42,7 @@ def check(formats: Sequence[str], logo: Path | None, templates: Path | None) -> 
     if logo:
         (read_raster_logo if {"tex", "docx"} & set(formats) else read_logo)(logo)
     if templates:
-        from reportgen.writers.templating import Templates
+        from reportgen.writers.html.templating import Templates
 
         Templates(templates)
     if "pdf" in formats:

@@ -16,7 +16,7 @@ from reportgen.report.document import (
     Text,
 )
 from reportgen.report.language import Language
-from reportgen.writers.alignment import Placed, grid_of
+from reportgen.writers.alignment import Placed, aligned
 from reportgen.writers.images import draw_all
 from reportgen.writers.logo import read_logo
 from reportgen.writers.text import (
@@ -44,7 +44,7 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
         files[f"{folder}/logo.{logo.suffix}"] = logo.content
         parts.append(f"![{page.say('writers.logo')}]({page.folder}/logo.{logo.suffix})")
     byline = " · ".join(filter(None, [document.author, document.date_text]))
-    parts += [f"# {_escape(document.title)}", _escape(document.subtitle), _escape(byline)]
+    parts += [f"# {_escape(document.title)}", *map(_escape, (*document.subtitles, byline))]
     for section in document.sections:
         parts += [_anchor(section.id), f"## {_escape(f'{section.label} {section.title}')}"]
         parts += map(page.block, section.blocks)
@@ -102,7 +102,7 @@ class _Page:
 
 
 def _table(table: Table) -> str:
-    grid = grid_of(table)
+    grid = aligned(table)
     # Markdown has one header row and no spans, so a column's headings are joined.
     headings: list[list[str]] = [[] for _ in grid.columns]
     for placed in (placed for row in grid.header for placed in row if placed.text):

@@ -10,9 +10,9 @@ from typing import Any
 from reportgen.errors import InputError
 from reportgen.report.document import Document, Figure
 from reportgen.writers import fonts
-from reportgen.writers.html import markup
-from reportgen.writers.panels import BOTTOM, PAPER, TOP
+from reportgen.writers.html.page import markup
 from reportgen.writers.pango import load_weasyprint
+from reportgen.writers.table_parts import BOTTOM, PAPER, TOP
 
 _MOST_LAYOUTS = 3
 _FIGURE_MARGINS = 36

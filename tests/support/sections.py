@@ -89,13 +89,18 @@ def analysis_of(family):
     return analysed(FAMILIES[family])
 
 
+def in_full(content):
+    """The spec, in the full layout unless it names another."""
+    return parse_spec(content | {"report": {"layout": "full", **content.get("report", {})}})
+
+
 def report(family, **presentation):
     """`presentation` holds keys that change no number."""
-    return build_document(analysis_of(family), parse_spec(FAMILIES[family] | presentation))
+    return build_document(analysis_of(family), in_full(FAMILIES[family] | presentation))
 
 
 def report_on(content, frame=None):
-    return build_document(analysed(content, frame), parse_spec(content))
+    return build_document(analysed(content, frame), in_full(content))
 
 
 def table(document, table_id):

@@ -8,11 +8,11 @@ from matplotlib.ft2font import FT2Font, LoadFlags
 from scipy.optimize import minimize
 
 from reportgen.report.chart import Axis, Chart, Intervals, Key, Line, Mark, Panel, Style
-from reportgen.writers.drawing_labels import spread
-from reportgen.writers.drawing_layout import lay_out
-from reportgen.writers.drawing_scales import fit_scale
-from reportgen.writers.drawing_shapes import Dots, Label
-from reportgen.writers.drawing_text import LATIN, SIZE, text_width, wrap
+from reportgen.writers.drawing.labels import spread
+from reportgen.writers.drawing.layout import lay_out
+from reportgen.writers.drawing.scales import fit_scale
+from reportgen.writers.drawing.shapes import Dots, Label
+from reportgen.writers.drawing.text import LATIN, SIZE, text_width, wrap
 
 pytestmark = pytest.mark.filterwarnings("error")
 WORDS = [

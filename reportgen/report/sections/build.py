@@ -2,42 +2,21 @@
 
 import datetime
 import os
-from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
 
 from reportgen.errors import InputError
 from reportgen.report.document import Block, Document, Section
 from reportgen.report.language import Language
-from reportgen.report.sections.appendix import appendix_blocks
 from reportgen.report.sections.cells import distinct
-from reportgen.report.sections.changes import changes_blocks
-from reportgen.report.sections.coefficients import coefficient_blocks
 from reportgen.report.sections.context import Context
-from reportgen.report.sections.diagnostics import diagnostic_blocks
-from reportgen.report.sections.findings import findings_blocks
-from reportgen.report.sections.forecasts import forecast_blocks
-from reportgen.report.sections.lasso import lasso_blocks
-from reportgen.report.sections.nested import nested_blocks
+from reportgen.report.sections.evidence import linked_to_evidence
+from reportgen.report.sections.layouts import lead_figure, shortened
 from reportgen.report.sections.numbering import numbered
-from reportgen.report.sections.sample import sample_blocks
-from reportgen.report.sections.scoreboard import scoreboard_blocks
-from reportgen.report.sections.sweeps import sweep_blocks
 from reportgen.report.sections.term_choice import check_table_names
 from reportgen.schema.analysis import Analysis
 from reportgen.spec import Spec
-
-_BUILDERS: dict[str, Callable[[Context], list[Block]]] = {
-    "findings": findings_blocks,
-    "changes": changes_blocks,
-    "scoreboard": scoreboard_blocks,
-    "coefficients": coefficient_blocks,
-    "nested": nested_blocks,
-    "sweeps": sweep_blocks,
-    "lasso": lasso_blocks,
-    "forecasts": forecast_blocks,
-    "diagnostics": diagnostic_blocks,
-    "sample": sample_blocks,
-    "appendix": appendix_blocks,
-}
+from reportgen.spec.sections import SECTIONS
 
 
 def build_document(analysis: Analysis, spec: Spec) -> Document:
@@ -47,7 +26,7 @@ def build_document(analysis: Analysis, spec: Spec) -> Document:
     if not spec.by:
         check_table_names(context)
     report = spec.report
-    sections = [_section(context, name) for name in report.sections]
+    sections = _sections(context)
     date = report.date or _today()
     month = say(f"common.month.{date.month}")
     return Document(
@@ -56,25 +35,60 @@ def build_document(analysis: Analysis, spec: Spec) -> Document:
         date=date,
         date_text=say("common.date", day=date.day, month=month, year=date.year),
         language=spec.language,
-        sections=numbered([section for section in sections if section.blocks], say),
+        sections=numbered(sections, say),
         author=report.author,
         logo=report.logo,
         accent=report.accent,
         paper=report.paper,
         templates=report.templates,
+        tagline=report.subtitle,
+        has_contents=report.layout != "brief",
     )
 
 
-def _section(context: Context, name: str) -> Section:
-    title = context.say(f"common.section.{name}")
-    blocks = _BUILDERS[name](context) if name in _BUILDERS else []
-    if markdown := context.spec.report.commentary.get(name):
-        from reportgen.report.sections.commentary import commentary_blocks
-
-        own = commentary_blocks(markdown, title)
+def _sections(context: Context) -> list[Section]:
+    """Every section is built whole, then cut to the layout, then given its commentary."""
+    report = context.spec.report
+    commentary = {name: _commentary(context, name) for name in report.commentary}
+    # These two share the findings out by the room that the lead figure leaves on page one.
+    late = ("findings", "appendix")
+    built = {name: _section(context, name) for name in report.sections if name not in late}
+    lead = lead_figure(list(built.values()), context)
+    context = replace(context, lead_figure=lead)
+    whole = [
+        replace(built[name], blocks=tuple(b for b in built[name].blocks if b is not lead))
+        if name in built
+        else _section(context, name)
+        for name in report.sections
+    ]
+    sections = []
+    for section in shortened(whole, commentary, context):
+        own, ours = commentary.get(section.id, []), section.blocks
         # However long the commentary is, the findings stay on page one.
-        blocks = [*blocks, *own] if name == "findings" else [*own, *blocks]
-    return Section(name, title, tuple(blocks))
+        if blocks := (*ours, *own) if section.id == "findings" else (*own, *ours):
+            sections.append(replace(section, blocks=blocks))
+    return linked_to_evidence(sections, context)
+
+
+def _heading(context: Context, name: str) -> str:
+    return context.say(SECTIONS[name].title or f"common.section.{name}")
+
+
+def _section(context: Context, name: str) -> Section:
+    module, _, function = SECTIONS[name].builder.rpartition(".")
+    blocks = getattr(import_module(f"{__package__}.{module}"), function)(context) if module else ()
+    return Section(name, _heading(context, name), tuple(blocks))
+
+
+def _commentary(context: Context, name: str) -> list[Block]:
+    from reportgen.report.sections.commentary import commentary_blocks
+    from reportgen.report.sections.lookups import look_up
+
+    return commentary_blocks(
+        context.spec.report.commentary[name],
+        _heading(context, name),
+        lambda match: look_up(match, context, f"[report.commentary] {name}"),
+    )
 
 
 def _today() -> datetime.date:
@@ -112,7 +126,6 @@ def _subtitle(context: Context) -> str:
         facts.append(say("common.observations", n=sizes.pop()))
     periods = {(sample.first_period, sample.last_period) for sample in samples}
     if len(periods) == 1 and samples[0].first_period:
-        facts.append(
-            say("common.range", first=samples[0].first_period, last=samples[0].last_period)
-        )
+        first, last = (say.period(period or "") for period in periods.pop())
+        facts.append(say("common.range", first=first, last=last))
     return " · ".join(facts)

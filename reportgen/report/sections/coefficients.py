@@ -1,6 +1,7 @@
 """The estimates: the regression table, and the tables that help to read it."""
 
 from reportgen.report.charts.coefficients import coefficient_figure
+from reportgen.report.charts.estimate import estimate_figure
 from reportgen.report.document import Block
 from reportgen.report.sections.cells import present
 from reportgen.report.sections.coefficient_table import coefficient_table, merge_alike
@@ -19,9 +20,11 @@ def coefficient_blocks(context: Context) -> list[Block]:
     if not fits:
         return []
     columns = merge_alike(context, fits)
+    headline = estimate_figure(context) if context.spec.report.layout != "full" else None
+    figure = headline or coefficient_figure(context)
     return [
         coefficient_table(context, "table-coefficients", "coefficients.caption", columns),
-        *present(coefficient_figure(context), effects_table(context), marginal_table(context)),
+        *present(figure, effects_table(context), marginal_table(context)),
         *instrument_tables(context),
         *error_check_blocks(context),
     ]

@@ -3,11 +3,13 @@
 Raw HTML stays text, an image leaves only its description, and nothing is fetched.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from reportgen.report.document import (
@@ -23,15 +25,30 @@ from reportgen.report.document import (
     Table,
     Text,
 )
+from reportgen.report.sections.lookups import LOOKUP
 
 _LINKS = ("#", "http://", "https://", "mailto:")
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 
 
-def commentary_blocks(markdown: str, title: str) -> list[Block]:
+def commentary_blocks(
+    markdown: str, title: str, look_up: Callable[[re.Match[str]], str] = lambda match: match[0]
+) -> list[Block]:
     """A table takes its caption from the heading just above it, or else from `title`."""
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+    def live_number(state: StateInline, silent: bool) -> bool:
+        # The value becomes a finished piece of text, so nothing in it is read as Markdown.
+        if not (match := LOOKUP.match(state.src, state.pos, state.posMax)):
+            return False
+        if not silent:
+            state.pending += look_up(match)
+        state.pos = match.end()
+        return True
+
+    parser.inline.ruler.before("backticks", "live_number", live_number)
+    parser.inline.ruler.at("emphasis", _emphasis)
     blocks: list[Block] = []
     for node in Node(parser.parse(markdown)).children:
         for block in _blocks(node, title):
@@ -40,6 +57,18 @@ def commentary_blocks(markdown: str, title: str) -> list[Block]:
             else:
                 blocks.append(block)
     return blocks
+
+
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space outside `**「…」**`, which Japanese does not write."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
+    if state.src[start] == "*" and max(before, after) >= "\u3000":
+        for delimiter in state.delimiters[known:]:
+            delimiter.open, delimiter.close = not after.isspace(), not before.isspace()
+    return True
 
 
 def _blocks(node: Node, title: str) -> Iterator[Block]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from reportgen.report.document import Figure
+from reportgen.report.labels import as_label, inside, with_inside
 from reportgen.report.language import Language
 from reportgen.schema.analysis import Analysis
 from reportgen.schema.models import INTERCEPT, Fit, Part, Term
@@ -15,6 +17,8 @@ class Context:
     analysis: Analysis
     spec: Spec
     say: Language
+    lead_figure: Figure | None = None
+    """The figure on page one, once it has been chosen."""
 
     @cached_property
     def fits(self) -> dict[str, Fit]:
@@ -53,9 +57,17 @@ class Context:
     def part_label(self, part: Part) -> str:
         """One variable of a term, without its level."""
         labels = self.analysis.labels
-        return labels.get(part.text) or part.pattern.format(
-            *(labels.get(column, column) for column in part.columns)
-        )
+        if labels.get(part.text):
+            return self._labelled(part.text)
+        names = [self._labelled(column) for column in part.columns]
+        return with_inside(part.pattern.format(*names), part.pattern.format(*map(inside, names)))
+
+    def _labelled(self, name: str) -> str:
+        """A column's own name keeps its case everywhere."""
+        labels = self.analysis.labels
+        if name not in labels:
+            return name
+        return as_label(labels[name]) if self.say.code == "en" else labels[name]
 
     def outcome_label(self, fit: Fit) -> str:
         """For a category, with the level that counts as 1."""
@@ -64,12 +76,13 @@ class Context:
     def label(self, name: str) -> str:
         """A column, a design column or a formula's term."""
         if name in self.analysis.labels:
-            return self.analysis.labels[name]
+            return self._labelled(name)
         if name == INTERCEPT:
             return self.say("common.intercept")
         term = self.analysis.terms.get(name)
         if term and term.parts:
-            return " × ".join(map(self._part_with_level, term.parts))
+            parts = [self._part_with_level(part) for part in term.parts]
+            return with_inside(" × ".join(parts), " × ".join(map(inside, parts)))
         members = self._groups.get(name)
         if not members:
             return name

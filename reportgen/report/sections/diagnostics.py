@@ -10,6 +10,7 @@ from reportgen.report.sections.cells import Column
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.estimates import errors_note
 from reportgen.schema.models import Diagnostics, Fit, HypothesisTest
+from reportgen.spec.sections import SECTIONS
 
 Checked = Sequence[tuple[Fit, Diagnostics]]
 NOTABLE_COOKS_DISTANCE = 0.1
@@ -23,11 +24,22 @@ def diagnostic_blocks(context: Context) -> list[Block]:
     plotted = [fit for fit, found in checked if found.residuals]
     fit = context.leading(plotted or [fit for fit, _ in checked])
     return cells.present(
+        *_verdict(context),
         _tests_table(context, checked),
         _unit_roots_table(context, checked),
         residual_figure(context, fit) if plotted else None,
         _influence(context, fit),
     )
+
+
+def _verdict(context: Context) -> list[Block]:
+    """One line, for the layouts that leave out the checks which found nothing."""
+    if context.spec.report.layout == "full":
+        return []
+    codes = SECTIONS["diagnostics"].findings
+    count = sum(finding.code in codes for finding in context.analysis.findings)
+    key = "layouts.checks_warned" if count else "layouts.checks_passed"
+    return cells.paragraph(context.say(key, n=count))
 
 
 def _tests_table(context: Context, checked: Checked) -> Table | None:

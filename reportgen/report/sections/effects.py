@@ -31,6 +31,15 @@ def _change(context: Context, effect: Effect, form: str = "change") -> str:
     return context.say("effects.summed", text=text) if effect.summed_lags else text
 
 
+def effect_title(context: Context, fit: Fit, effect: Effect) -> str:
+    """What an effect measures: 'Percent change in wage for a one-unit rise in schooling'."""
+    return context.say(
+        f"effects.panel.{effect.response}",
+        change=_change(context, effect, "phrase"),
+        outcome=context.label(fit.log_of or "") or context.outcome_label(fit),
+    )
+
+
 def effects_table(context: Context) -> Table | None:
     """Left out where it would only repeat the coefficients."""
     say = context.say
@@ -38,13 +47,7 @@ def effects_table(context: Context) -> Table | None:
     for fit in context.analysis.models:
         for effect in () if fit.marginal_effects else fit.effects:
             if effect.ci_low is not None:
-                outcome = context.label(fit.log_of or "") or context.outcome_label(fit)
-                title = say(
-                    f"effects.panel.{effect.response}",
-                    change=_change(context, effect, "phrase"),
-                    outcome=outcome,
-                )
-                panels.setdefault(title, []).append((fit, effect))
+                panels.setdefault(effect_title(context, fit, effect), []).append((fit, effect))
     rows = [row for panel in panels.values() for row in panel]
     if all(_is_coefficient(effect) for _, effect in rows):
         return None

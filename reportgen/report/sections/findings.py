@@ -7,63 +7,39 @@ from unicodedata import east_asian_width
 from reportgen.report.document import Block, Bullets, Heading, Item, Paragraph, Span
 from reportgen.report.sections.changes import change_message
 from reportgen.report.sections.context import Context
-from reportgen.report.sections.findings_text import finding_text
+from reportgen.report.sections.findings_text import brief_text, finding_text
 from reportgen.schema.analysis import Finding
+from reportgen.spec.sections import SECTION_OF_FINDING
 
 PAGE_LINES = {"en": 32, "ja": 27}
 LINE_WIDTH = 90
 """What the list may take of page one, in lines of half-width characters."""
+_PAGE_INCHES = 6.2
+"""The height of those lines."""
+_CONTENTS_LINES = 2
+"""More room in the standard layout, whose contents may go over to page two."""
 
 EFFECTS = ("focus_effect", "instrumented_effect", "treatment_effect")
-EVIDENCE = {
-    "scoreboard": (
-        "preferred_model",
-        "beats_benchmark",
-        "no_better_than_benchmark",
-        "criteria_disagree",
-        "not_ranked",
-        "perfect_fit",
-        "no_residual_df",
-        "unseen_levels",
-    ),
-    "coefficients": (
-        *EFFECTS,
-        "weak_instruments",
-        "overidentification",
-        "omitted_terms",
-        "few_clusters",
-        "fragile_significance",
-        "variance_repaired",
-        "leverage_one",
-    ),
-    "nested": ("gain_within_chance",),
-    "sweeps": ("sweep",),
-    "lasso": ("lasso_selection", "lasso_empty", "sigma2_from_cv"),
-    "diagnostics": (
-        "spurious_regression",
-        "serial_correlation",
-        "heteroskedasticity",
-        "influential_rows",
-        "collinearity",
-        "functional_form",
-        "non_normal",
-    ),
-    "sample": ("row_loss",),
-}
-_SECTION_OF = {code: section for section, codes in EVIDENCE.items() for code in codes}
 
 
-def finding_message(finding: Finding, context: Context) -> str:
-    """Plain text that stands alone, for the result JSON and mail as well as the report."""
-    write = change_message if _from_history(finding) else finding_text
-    return write(finding, context)
+def finding_message(finding: Finding, context: Context, advice: bool = True) -> str:
+    """Plain text that stands alone. `advice` adds what the author might change in the spec."""
+    if _from_history(finding):
+        return change_message(finding, context)
+    return finding_text(finding, context, advice)
 
 
 def findings_blocks(context: Context) -> list[Block]:
+    """The answer, the figure that shows it, and then the other findings."""
     shown, rest = _split(context)
+    items = tuple(_item(finding, context) for finding in shown)
+    blocks: list[Block] = [Bullets(items)]
     if not shown:
-        return [Paragraph((Span(context.say("findings.nothing")),))]
-    blocks: list[Block] = [Bullets(tuple(_item(finding, context) for finding in shown))]
+        blocks = [Paragraph((Span(context.say("findings.nothing")),))]
+    if figure := context.lead_figure:
+        cut = 1 + next((i for i, finding in enumerate(shown[:3]) if "effects" in finding.values), 0)
+        parts = (Bullets(items[:cut]), figure, Bullets(items[cut:]))
+        blocks = [part for part in parts if not isinstance(part, Bullets) or part.items]
     if rest:
         blocks.append(_overflow(rest, context))
     if codes := {finding.code for finding in shown}.intersection(EFFECTS):
@@ -84,11 +60,17 @@ def _from_history(finding: Finding) -> bool:
 
 
 def _split(context: Context) -> tuple[Sequence[Finding], Sequence[Finding]]:
-    findings = context.analysis.findings
-    if "appendix" not in context.spec.report.sections:
+    findings, report = context.analysis.findings, context.spec.report
+    if report.layout == "brief":
+        return [f for f in findings if f is findings[0] or brief_text(f, context) != ""], ()
+    if "appendix" not in report.sections:
         return findings, ()
-    commentary = context.spec.report.commentary.get("findings", "")
+    commentary = report.commentary.get("findings", "")
     lines = sum(map(_lines, filter(None, commentary.split("\n\n"))))
+    if figure := context.lead_figure:
+        lines += (figure.chart.height + 0.9) * PAGE_LINES[context.say.code] / _PAGE_INCHES
+    if report.layout != "full":
+        lines -= _CONTENTS_LINES
     for index, finding in enumerate(findings):
         lines += _lines("".join(span.text for span in _item(finding, context).text))
         if index and lines > PAGE_LINES[context.say.code]:
@@ -104,6 +86,8 @@ def _lines(text: str) -> float:
 def _title(finding: Finding, context: Context) -> str:
     if _from_history(finding):
         return context.say(f"findings.title.{'alert' if finding.severity == 'alert' else 'change'}")
+    if context.spec.report.layout == "brief" and brief_text(finding, context):
+        return context.say("brief.prediction" if finding.severity == "info" else "brief.caution")
     title = context.say(f"findings.title.{finding.code}")
     if finding.severity == "warning":
         return context.say("findings.warning", title=title)
@@ -111,11 +95,19 @@ def _title(finding: Finding, context: Context) -> str:
 
 
 def _item(finding: Finding, context: Context) -> Item:
-    section = _SECTION_OF.get(finding.code, "changes" if context.analysis.changes else None)
+    """Its title links to a section, until the report's exhibits are known."""
+    kind, layout = SECTION_OF_FINDING.get(finding.code), context.spec.report.layout
+    section = kind.name if kind else "changes" if context.analysis.changes else None
     lead = context.say("findings.lead", title=_title(finding, context))
-    text = context.say("findings.lead_gap") + finding_message(finding, context)
+    message = brief_text(finding, context) if layout == "brief" else None
+    message = message or finding_message(finding, context, advice=layout == "full")
     return Item(
-        (Span(lead, strong=True, link=section and f"#{section}"), Span(text)), finding.severity
+        (
+            Span(lead, strong=True, link=section and f"#{section}"),
+            Span(context.say("findings.lead_gap") + message),
+        ),
+        finding.severity,
+        context.analysis.findings.index(finding),
     )
 
 

@@ -1,7 +1,7 @@
 """Each finding's sentences: what was seen, where else, and the remedy."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,12 +22,16 @@ class Wording:
 
     finding: Finding
     context: Context
+    advice: bool = True
+    """Without it, sentences whose key starts with `remedy` are empty: they are for the author."""
 
     def __getitem__(self, key: str) -> Any:
         return self.finding.values.get(key)
 
     def __call__(self, key: str, /, **more: Any) -> str:
-        return self.context.say(f"findings.{self.finding.code}.{key}", **self._fields | more)
+        if key.startswith("remedy") and not self.advice:
+            return ""
+        return self.context.say(f"findings.{self.finding.code}.{key}", **self.fields | more)
 
     def models(self, names: list[str]) -> str:
         return quoted_models(names, self.context)
@@ -41,7 +45,7 @@ class Wording:
         return self("others", variables=self.context.labels(others)) if others else ""
 
     @cached_property
-    def _fields(self) -> dict[str, Any]:
+    def fields(self) -> dict[str, Any]:
         context = self.context
         readable: dict[str, Callable[[Any], Any]] = {
             "variable": context.label,
@@ -75,11 +79,22 @@ class Wording:
         return numbers.number(value, next(apart, 3))
 
 
-def finding_text(finding: Finding, context: Context) -> str:
+def brief_text(finding: Finding, context: Context) -> str | None:
+    """The finding without jargon. Empty if it is only technical; None if its usual text serves."""
+    key = f"brief.finding.{finding.code}"
+    try:
+        context.say.template(key)
+    except KeyError:
+        return None
+    values = {"models": [finding.values.get("model")], **finding.values}
+    return context.say(key, **Wording(replace(finding, values=values), context).fields)
+
+
+def finding_text(finding: Finding, context: Context, advice: bool = True) -> str:
     if "effects" in finding.values:
         return effect_text(finding.code, finding.values, context)
     write = _WRITERS.get(finding.code, _problem)
-    return context.say.sentences(*write(Wording(finding, context)))
+    return context.say.sentences(*write(Wording(finding, context, advice)))
 
 
 def _problem(say: Wording) -> list[str]:
@@ -121,7 +136,9 @@ def _disagreement(say: Wording) -> list[str]:
 
 
 def _not_ranked(say: Wording) -> list[str]:
-    return [say(say["reason"])]
+    reason = say["reason"]
+    curable = reason in ("rows", "weights", "uncentred")
+    return [say(reason), say(f"remedy_{reason}") if curable else ""]
 
 
 def _within_chance(say: Wording) -> list[str]:
@@ -167,7 +184,7 @@ def _row_loss(say: Wording) -> list[str]:
         ),
         say.also(),
         say(f"remedy.{cause}"),
-        say("own") if say["avoidable"] and say.context.spec.sample == "common" else "",
+        say("remedy_own") if say["avoidable"] and say.context.spec.sample == "common" else "",
     ]
 
 
@@ -180,7 +197,7 @@ def _weak_instruments(say: Wording) -> list[str]:
 
 
 def _serial_correlation(say: Wording) -> list[str]:
-    return [say("text"), say.also(), say("panel" if say["panel"] else "remedy")]
+    return [say("text"), say.also(), say("remedy_panel" if say["panel"] else "remedy")]
 
 
 def _fragile(say: Wording) -> list[str]:
@@ -199,7 +216,7 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "sweep": _sweep,
     "lasso_selection": _selection,
     "lasso_empty": _empty,
-    "sigma2_from_cv": _plain,
+    "sigma2_from_cv": lambda say: [say("text"), say("remedy")],
     "row_loss": _row_loss,
     "weak_instruments": _weak_instruments,
     "omitted_terms": _omitted,

@@ -61,6 +61,8 @@ def _summary(context: Context, path: LassoPath, fits: Sequence[Fit]) -> str:
     sizes = [len(_selected(path, fit)) for fit in fits]
     least, most = min(sizes), max(sizes)
     key = "none" if not most else "same" if least == most else "range"
+    if least and least >= path.candidates:
+        key = "all"
     rules = {fit.rule for fit in fits}
     by_criterion = not rules.isdisjoint(("aic", "bic", "ebic"))
     agreeing = [

@@ -33,7 +33,7 @@ def _summary(context: Context, samples: Sequence[Sample]) -> str:
     if len(samples) > 1:
         return say("sample.several")
     sample = samples[0]
-    read = _rows_read(sample)
+    read, first, last = _rows_read(sample), sample.first_period, sample.last_period
     shared = len(sample.models) > 1 and any(lost.cause != "filtered" for lost in sample.dropped)
     return say.sentences(
         say(
@@ -41,8 +41,9 @@ def _summary(context: Context, samples: Sequence[Sample]) -> str:
             n=sample.rows_used,
             read=read,
         ),
-        say("sample.period", first=sample.first_period, last=sample.last_period)
-        * bool(sample.first_period),
+        say("sample.period", first=say.period(first), last=say.period(last))
+        if first and last
+        else "",
         say("sample.units", n=sample.units, name=context.label(context.spec.data.unit or ""))
         if sample.units
         else "",

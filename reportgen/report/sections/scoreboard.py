@@ -10,7 +10,7 @@ from reportgen.report.sections import cells
 from reportgen.report.sections.cells import BLANK, Column
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.ranking_text import comparison_paragraphs
-from reportgen.report.sections.scoreboard_rows import Entry, Panel, panels_of
+from reportgen.report.sections.scoreboard_rows import Entry, ModelSet, panels_of
 from reportgen.schema.analysis import LEVEL, Standing
 from reportgen.schema.models import Fit
 
@@ -29,7 +29,7 @@ def scoreboard_blocks(context: Context) -> list[Block]:
     ]
 
 
-def _scoreboard(context: Context, panels: Sequence[Panel]) -> Table:
+def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
     say = context.say
     models = context.analysis.models
     parts = [[*_fit_columns(context, panel), *_error_columns(context, panel)] for panel in panels]
@@ -56,7 +56,7 @@ def _scoreboard(context: Context, panels: Sequence[Panel]) -> Table:
     return replace(table, notes=cells.distinct(notes), sortable=True)
 
 
-def _fit_columns(context: Context, panel: Panel) -> list[Column]:
+def _fit_columns(context: Context, panel: ModelSet) -> list[Column]:
     say = context.say
     fits = [entry.fit for entry in panel.entries]
 
@@ -91,7 +91,7 @@ def _muted_after_search(column: Column, fits: Sequence[Fit | None]) -> Column:
     return replace(column, cells=[replace(c, style="muted") if mute else c for c, mute in pairs])
 
 
-def _error_columns(context: Context, panel: Panel) -> list[Column]:
+def _error_columns(context: Context, panel: ModelSet) -> list[Column]:
     say = context.say
     group = say("common.heading.out_of_sample")
     rmse = panel.marked("cv", panel.errors("cv"))
@@ -111,13 +111,13 @@ def _error_columns(context: Context, panel: Panel) -> list[Column]:
     ]
 
 
-def _rivals(panel: Panel) -> list[Standing | None]:
+def _rivals(panel: ModelSet) -> list[Standing | None]:
     """A model that stands alone has no distance from the best."""
     alone = not panel.ranking or len(panel.ranking.standings) < 2
     return [None if alone else entry.standing for entry in panel.entries]
 
 
-def _evidence(context: Context, panels: Sequence[Panel]) -> Table | None:
+def _evidence(context: Context, panels: Sequence[ModelSet]) -> Table | None:
     """How sure the ranking is."""
     say = context.say
     ranked = [panel for panel in panels if any(e.gap and e.gap.rmse for e in panel.entries)]
@@ -133,12 +133,12 @@ def _evidence(context: Context, panels: Sequence[Panel]) -> Table | None:
     return replace(table, notes=(note,), sortable=True)
 
 
-def _weights(context: Context, panel: Panel) -> Column:
+def _weights(context: Context, panel: ModelSet) -> Column:
     weights = [_weight(s.akaike_weight) if s else BLANK for s in _rivals(panel)]
     return Column(context.say("scoreboard.heading.weight"), weights)
 
 
-def _evidence_columns(context: Context, panel: Panel) -> list[Column]:
+def _evidence_columns(context: Context, panel: ModelSet) -> list[Column]:
     say = context.say
     entries = panel.entries
     validation, holdout = say("scoreboard.heading.validation"), say("common.heading.holdout")
@@ -186,7 +186,7 @@ def _verdict(context: Context, entry: Entry) -> str:
 def _stack(
     table_id: str,
     caption: str,
-    panels: Sequence[Panel],
+    panels: Sequence[ModelSet],
     parts: Sequence[Sequence[Column]],
     titled: bool = False,
 ) -> Table:

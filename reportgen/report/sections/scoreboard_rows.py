@@ -27,7 +27,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Panel:
+class ModelSet:
     """The rows that can be compared with each other."""
 
     title: str
@@ -63,16 +63,16 @@ class Panel:
         ]
 
 
-def panels_of(context: Context) -> list[Panel]:
+def panels_of(context: Context) -> list[ModelSet]:
     rankings = context.analysis.rankings
     panels = [
-        Panel(ranking_title(context, ranking), _entries(context, ranking), ranking)
+        ModelSet(ranking_title(context, ranking), _entries(context, ranking), ranking)
         for ranking in rankings
     ]
     ranked = {standing.model for ranking in rankings for standing in ranking.standings}
     others = [_entry(context, fit) for fit in context.analysis.models if fit.name not in ranked]
     if others:
-        panels.append(Panel(context.say("scoreboard.unranked"), others))
+        panels.append(ModelSet(context.say("scoreboard.unranked"), others))
     return panels
 
 

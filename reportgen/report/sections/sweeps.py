@@ -11,7 +11,7 @@ from reportgen.report.sections.cells import BLANK, Column
 from reportgen.report.sections.context import Context
 from reportgen.schema.analysis import LEVEL, Sweep, SweepCell
 
-Line = Sequence[SweepCell]
+Series = Sequence[SweepCell]
 """One base model, with ever more variables added."""
 
 
@@ -30,14 +30,14 @@ def sweep_blocks(context: Context) -> list[Block]:
     return blocks
 
 
-def _lines(sweep: Sweep) -> list[Line]:
+def _lines(sweep: Sweep) -> list[Series]:
     lines: dict[int, list[SweepCell]] = {}
     for cell in sorted(sweep.cells, key=lambda cell: (cell.terms, cell.added)):
         lines.setdefault(cell.terms, []).append(cell)
     return [line for line in lines.values() if len(line) > 1]
 
 
-def _outcome(context: Context, sweep: Sweep, lines: Sequence[Line]) -> str:
+def _outcome(context: Context, sweep: Sweep, lines: Sequence[Series]) -> str:
     say = context.say
     added = say("sweeps.noise", n=len(sweep.added))
     if not sweep.generated:
@@ -60,7 +60,7 @@ def _outcome(context: Context, sweep: Sweep, lines: Sequence[Line]) -> str:
     return say.sentences(design, say("sweeps.never_falls"), steps)
 
 
-def _luck(context: Context, sweep: Sweep, lines: Sequence[Line]) -> str:
+def _luck(context: Context, sweep: Sweep, lines: Sequence[Series]) -> str:
     """Whether the largest base model gains more than chance gives, and what that proves."""
     say = context.say
     first, last = lines[-1][0], lines[-1][-1]
@@ -87,7 +87,7 @@ def _luck(context: Context, sweep: Sweep, lines: Sequence[Line]) -> str:
     return say.sentences(*sentences)
 
 
-def _table(context: Context, sweep: Sweep, lines: Sequence[Line], number: int) -> Table:
+def _table(context: Context, sweep: Sweep, lines: Sequence[Series], number: int) -> Table:
     say = context.say
     names = (
         f"{'+ ' * (line[0].terms > 1)}{context.label(sweep.terms[line[0].terms - 1])}"

@@ -12,8 +12,8 @@ def test_log_outcome_is_reported_in_percent_with_its_interval():
     peer = sm.OLS(np.log(y), sm.add_constant(x)).fit(cov_type="HC1", use_t=True)
     estimate, low, high = 100 * np.expm1([peer.params[1], *peer.conf_int()[1]])
     assert result.messages["focus_effect"] == (
-        f"In “A”, a one-unit rise in Skill is associated with an increase of {estimate:.1f}% in "
-        f"Wage (95% interval +{low:.1f}% to +{high:.1f}%)."
+        f"In “A”, a one-unit rise in skill is associated with an increase of {estimate:.1f}% in "
+        f"wage (95% interval +{low:.1f}% to +{high:.1f}%)."
     )
 
 

@@ -13,8 +13,8 @@ from reportgen.report.charts.forecasts import prediction_figure, stability_figur
 from reportgen.report.charts.sweeps import sweep_figures
 from reportgen.report.document import Figure
 from reportgen.report.sections.build import build_document
-from reportgen.writers.drawing_layout import lay_out
-from reportgen.writers.drawing_shapes import Label
+from reportgen.writers.drawing.layout import lay_out
+from reportgen.writers.drawing.shapes import Label
 
 pytestmark = pytest.mark.filterwarnings("error")
 FRAME = simulated().assign(date=pd.date_range("2000-01-01", periods=200, freq="MS"))

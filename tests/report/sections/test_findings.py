@@ -9,12 +9,11 @@ from support.findings import draws, found
 import reportgen
 from reportgen.analysis.findings.rules import CODES
 from reportgen.report.sections.findings import (
-    EVIDENCE,
     finding_message,
     findings_blocks,
     further_findings_blocks,
 )
-from reportgen.spec.presentation import SECTIONS
+from reportgen.spec.sections import SECTION_KINDS
 
 X, W, Z, E = draws(4, 90)
 ROW = np.arange(90)
@@ -29,6 +28,7 @@ TROUBLED = {
     "other": E,
 }
 MODELS = ("y ~ x", "y ~ x + w + twice", "y ~ x + w + z + g", "other ~ x + w")
+FULL = {"layout": "full"}
 KEYS = {
     "focus": ["x", "w", "z", "g"],
     "data": {"unit": "firm"},
@@ -41,12 +41,11 @@ def text_of(block):
 
 
 def test_every_code_has_one_section_of_evidence():
-    assert sorted(code for codes in EVIDENCE.values() for code in codes) == sorted(CODES)
-    assert set(EVIDENCE) <= set(SECTIONS)
+    assert sorted(code for kind in SECTION_KINDS for code in kind.findings) == sorted(CODES)
 
 
 def test_an_item_is_a_linked_title_and_the_message():
-    result = found({"x": X, "y": X + E, "g": ROW % 6}, "y ~ x", data={"unit": "g"})
+    result = found({"x": X, "y": X + E, "g": ROW % 6}, "y ~ x", data={"unit": "g"}, report=FULL)
     bullets, note = findings_blocks(result.context)
     (warning,) = (item for item in bullets.items if item.severity == "warning")
     assert text_of(warning) == f"Warning: few clusters. {result.messages['few_clusters']}"
@@ -56,7 +55,7 @@ def test_an_item_is_a_linked_title_and_the_message():
 
 
 def test_what_overflows_is_named_and_set_out_in_the_appendix():
-    result = found(TROUBLED, *MODELS, **KEYS)
+    result = found(TROUBLED, *MODELS, **KEYS, report=FULL)
     bullets, overflow, _ = findings_blocks(result.context)
     _, further = further_findings_blocks(result.context)
     messages = [finding_message(finding, result.context) for finding in result.analysis.findings]

@@ -17,8 +17,8 @@ from reportgen.report.document import (
 from reportgen.report.language import Language
 from reportgen.system.resources import bundled
 from reportgen.writers.images import draw_all
-from reportgen.writers.latex_tables import table_source
-from reportgen.writers.latex_text import engine_for, escape, has_japanese, url
+from reportgen.writers.latex.tables import table_source
+from reportgen.writers.latex.text import engine_for, escape, has_japanese, url
 from reportgen.writers.logo import read_raster_logo
 from reportgen.writers.text import link_of, notes_text, side_folder
 
@@ -42,7 +42,7 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
         "accent": document.accent[1:].upper(),
         "logo": logo,
         "title": escape(document.title),
-        "subtitle": escape(document.subtitle),
+        "subtitle": r"\par ".join(map(escape, document.subtitles)),
         "author": escape(document.author or ""),
         "byline": escape(" · ".join(filter(None, [document.author, document.date_text]))),
         "date": escape(document.date_text),
@@ -77,7 +77,8 @@ class _Body:
             star = "" if section.label else "*"
             heading = rf"\section{star}{{{escape(section.title)}}}\label{{{section.id}}}"
             parts.append("\n\n".join([heading, *map(self._block, section.blocks)]))
-        parts.insert(int(self.document.opens_with_findings), r"\reportcontents")
+        if self.document.has_contents:
+            parts.insert(int(self.document.opens_with_findings), r"\reportcontents")
         return "\n\n".join(parts)
 
     def _block(self, block: Block) -> str:

@@ -9,9 +9,9 @@ from itertools import pairwise
 from math import ceil
 
 from reportgen.report.chart import GREY, Chart, Panel, Style
-from reportgen.writers import drawing_labels as labels
-from reportgen.writers.drawing_scales import Scale, Ticks, fit_scale
-from reportgen.writers.drawing_shapes import (
+from reportgen.writers.drawing import labels
+from reportgen.writers.drawing.scales import Scale, Ticks, fit_scale
+from reportgen.writers.drawing.shapes import (
     Box,
     Frame,
     Label,
@@ -21,7 +21,7 @@ from reportgen.writers.drawing_shapes import (
     segments,
     text_block,
 )
-from reportgen.writers.drawing_text import LEADING, SIZE, block_width, text_width, wrap
+from reportgen.writers.drawing.text import LEADING, SIZE, block_width, text_width, wrap
 
 _AXIS = Style(GREY, width=0.6)
 _GRID = Style("#e9e9e9", width=0.5)

@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from docx.shared import Pt, RGBColor
 
 from reportgen.report.document import Document
-from reportgen.writers.panels import BOTTOM, PAPER, TEXT_WIDTH, TOP
+from reportgen.writers.table_parts import BOTTOM, PAPER, TEXT_WIDTH, TOP
 from reportgen.writers.text import one_line
 
 MONOSPACE = "Consolas"

@@ -23,10 +23,10 @@ from reportgen.report.document import (
 from reportgen.report.language import Language
 from reportgen.writers.images import draw_all
 from reportgen.writers.logo import read_raster_logo
-from reportgen.writers.panels import split
+from reportgen.writers.table_parts import split
 from reportgen.writers.text import caption_label, link_of, notes_text, one_line, printable
-from reportgen.writers.word_styles import MONOSPACE, blank_file, element
-from reportgen.writers.word_tables import table_xml
+from reportgen.writers.word.styles import MONOSPACE, blank_file, element
+from reportgen.writers.word.tables import table_xml
 
 _ROLE_STYLES = {"body": "Normal", "note": "Notes", "quote": "Quote"}
 
@@ -62,7 +62,8 @@ class _Writer:
             logo = read_raster_logo(document.logo).content
             self._picture(logo, self.say("writers.logo"), 2.3, 0.5)
         add(one_line(document.title), "Title")
-        add(one_line(document.subtitle), "Subtitle")
+        for subtitle in document.subtitles:
+            add(one_line(subtitle), "Subtitle")
         add(one_line(" · ".join(filter(None, [document.author, document.date_text]))))
         for section in document.sections:
             title = one_line(f"{section.label}  {section.title}".strip())
@@ -83,8 +84,8 @@ class _Writer:
             case Code():
                 add(printable(block.text).rstrip(), "Code")
             case Table():
-                for panel in split(block):
-                    self._caption(block, panel.continued).addnext(parse_xml(table_xml(panel)))
+                for part in split(block):
+                    self._caption(block, part.continued).addnext(parse_xml(table_xml(part)))
                 self._notes(block)
             case Figure():
                 self._caption(block, continued=False)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.report.chart import INK, Band, Intervals, Layer, Line, Mark, Points, Style, Values
-from reportgen.writers.drawing_scales import Scale
-from reportgen.writers.drawing_text import LEADING, SIZE
+from reportgen.writers.drawing.scales import Scale
+from reportgen.writers.drawing.text import LEADING, SIZE
 
 _MARKER_SPACING = 9.0
 

@@ -5,7 +5,7 @@ import pytest
 from support.writers import coefficients
 
 from reportgen.report.document import Cell, RowGroup
-from reportgen.writers.panels import TEXT_WIDTH, split
+from reportgen.writers.table_parts import TEXT_WIDTH, split
 
 
 def texts_by_column(row):
@@ -34,7 +34,7 @@ def test_panels_fit_and_hold_every_column_once_under_its_own_group(seed):
 def test_a_total_is_aligned_but_a_count_under_estimates_is_centred():
     table = coefficients(1)
     counts = replace(table, body=(RowGroup(table.body[-1].rows[:1], rule_above=True),))
-    assert [split(each)[0].grid.body[-1][0][1].kind for each in (table, counts)] == ["c", "d"]
+    assert [split(each)[0].aligned.body[-1][0][1].kind for each in (table, counts)] == ["c", "d"]
 
 
 def test_a_split_falls_between_column_groups_where_it_can():

@@ -21,9 +21,9 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
 from reportgen.report.chart import Chart
-from reportgen.writers.drawing_layout import lay_out
-from reportgen.writers.drawing_shapes import Dots, Label, Shape, Stroke, Tint
-from reportgen.writers.drawing_text import LATIN, SIZE, font_of, text_width
+from reportgen.writers.drawing.layout import lay_out
+from reportgen.writers.drawing.shapes import Dots, Label, Shape, Stroke, Tint
+from reportgen.writers.drawing.text import LATIN, SIZE, font_of, text_width
 
 _DPI = 200
 _MOST_VERTICES = 1500

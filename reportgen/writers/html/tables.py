@@ -10,8 +10,8 @@ from typing import Literal
 from markupsafe import Markup
 
 from reportgen.report.document import Table
-from reportgen.writers.alignment import Grid, Placed, grid_of
-from reportgen.writers.panels import Panel, split
+from reportgen.writers.alignment import AlignedTable, Placed, aligned
+from reportgen.writers.table_parts import TablePart, split
 
 _SHORT_ASIDE = re.compile(r"\([^()]{3,10}\)")
 _LONG_NAME = re.compile(r"\w{24,}")
@@ -30,7 +30,7 @@ class HtmlTable:
 
 
 def for_screen(table: Table) -> list[HtmlTable]:
-    grid = grid_of(table)
+    grid = aligned(table)
     rows = _rows(table, grid, lambda placed: _screen_number(grid, placed), lambda _: False)
     # A table of few columns stays narrow, so that the eye can cross it.
     most = sum(20 if column.kind == "l" else 8 for column in grid.columns)
@@ -49,7 +49,7 @@ def for_print(table: Table) -> list[HtmlTable]:
     return [_print_panel(panel) for panel in split(table)]
 
 
-def _print_panel(panel: Panel) -> HtmlTable:
+def _print_panel(panel: TablePart) -> HtmlTable:
     def number(placed: Placed) -> str:
         if placed.kind != "d":
             return ""
@@ -58,14 +58,14 @@ def _print_panel(panel: Panel) -> HtmlTable:
     columns = Markup("".join(f'<col style="width:{width:.2f}pt">' for width in panel.widths))
     return HtmlTable(
         panel.table,
-        columns + _rows(panel.table, panel.grid, number, panel.holds_on),
+        columns + _rows(panel.table, panel.aligned, number, panel.holds_on),
         continued=panel.continued,
         length="short" if panel.short else "",
         style=f"width:{sum(panel.widths):.2f}pt;font-size:{panel.size}pt",
     )
 
 
-def _screen_number(grid: Grid, placed: Placed) -> str:
+def _screen_number(grid: AlignedTable, placed: Placed) -> str:
     cell, column = placed.cell, grid.columns[placed.start]
     data = {}
     if cell.value is not None:
@@ -86,7 +86,10 @@ def _quoted(text: str) -> str:
 
 
 def _rows(
-    table: Table, grid: Grid, attributes: Callable[[Placed], str], holds_on: Callable[[int], bool]
+    table: Table,
+    grid: AlignedTable,
+    attributes: Callable[[Placed], str],
+    holds_on: Callable[[int], bool],
 ) -> Markup:
     lines = []
     if grid.header:

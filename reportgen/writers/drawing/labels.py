@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reportgen.report.chart import FAINT, Key, Line, Mark, Panel, Style
-from reportgen.writers.drawing_shapes import Dots, Frame, Shape, Stroke, Tint, segments, text_block
-from reportgen.writers.drawing_text import LEADING, block_width, text_width, wrap
+from reportgen.writers.drawing.shapes import Dots, Frame, Shape, Stroke, Tint, segments, text_block
+from reportgen.writers.drawing.text import LEADING, block_width, text_width, wrap
 
 LEADER = 17.0
 """The room between a panel and the labels to its right."""

@@ -8,11 +8,12 @@ from markupsafe import Markup
 from reportgen.report.document import Document, Span, Text
 from reportgen.report.language import Language
 from reportgen.system.resources import bundled
-from reportgen.writers import fonts, html_tables
+from reportgen.writers import fonts
+from reportgen.writers.html import tables as html_tables
+from reportgen.writers.html.templating import Templates
 from reportgen.writers.images import data_uri, draw_all
 from reportgen.writers.logo import read_logo
-from reportgen.writers.panels import BOTTOM, PAPER, TEXT_WIDTH, TOP
-from reportgen.writers.templating import Templates
+from reportgen.writers.table_parts import BOTTOM, PAPER, TEXT_WIDTH, TOP
 from reportgen.writers.text import caption_label, link_of, notes_text, printable
 
 

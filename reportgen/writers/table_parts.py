@@ -1,4 +1,4 @@
-"""Fitting a table to the page: type size, column widths and, when it is too wide, panels.
+"""Fitting a table to the page: type size, column widths and, when it is too wide, parts.
 
 PDF, LaTeX and Word all follow this plan. Lengths are in points unless a name says ems.
 """
@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from reportgen.report.document import Row, RowGroup, Table
-from reportgen.writers.alignment import Grid, Placed, grid_of
+from reportgen.writers.alignment import AlignedTable, Placed, aligned
 from reportgen.writers.fonts import JAPANESE_CHARACTER, text_width
 
 PAPER = {"A4": (595.3, 841.9), "Letter": (612.0, 792.0)}
@@ -24,21 +24,21 @@ GAP_EMS = 0.3
 _LINE_EMS = 1.45
 _MODEST_GAP = 0.45 * TEXT_HEIGHT
 _AIR_EMS = 0.7
-# Text longer than this wraps sooner than force another panel.
+# Text longer than this wraps sooner than force another part.
 _NAMES_EMS, _TEXT_EMS, _HEADING_EMS = 13.0, 9.0, 6.5
 _STYLES = (*((size, _NAMES_EMS) for size in SIZES), (SIZES[-1], _TEXT_EMS))
 """A type size and the room that row names are sure of, from the most generous down."""
 _WORD = re.compile(rf"（?[!-\u2e7f]+[）・、]?|{JAPANESE_CHARACTER.pattern}{{1,4}}")
 
-# (How many panels, how uneven), and the columns of each.
+# (How many parts, how uneven), and the columns of each.
 _Plan = tuple[tuple[int, float], list[range]]
 
 
 @dataclass(frozen=True)
-class Panel:
+class TablePart:
     table: Table
-    """These columns alone. Only the last panel has the notes."""
-    grid: Grid
+    """These columns alone. Only the last part has the notes."""
+    aligned: AlignedTable
     widths: tuple[float, ...]
     size: float
     continued: bool
@@ -48,7 +48,7 @@ class Panel:
 
     def right_indent(self, placed: Placed) -> float:
         """How far from its column's right edge a number ends when its point is aligned."""
-        lead, trail = self.grid.columns[placed.start].padding(placed.text)
+        lead, trail = self.aligned.columns[placed.start].padding(placed.text)
         spare = self.width_of(placed) - self.size * text_width(lead + placed.text + trail)
         return max(spare / 2 + self.size * text_width(trail), 0)
 
@@ -63,7 +63,7 @@ class Panel:
         Neither end of a table stands alone. One that could fit a page starts on the next page
         unless a good part of it fits on this one.
         """
-        last, whole, here = len(self.grid.body) - 1, self._depths[-1], self._depths[index + 1]
+        last, whole, here = len(self.aligned.body) - 1, self._depths[-1], self._depths[index + 1]
         if self.short or index >= last - 2:
             return index < last and (self.short or whole - here < _MODEST_GAP)
         # The break before the last three groups stays open, or the two ends might meet.
@@ -76,10 +76,10 @@ class Panel:
         def lines(rows: tuple[tuple[Placed, ...], ...]) -> float:
             return sum(max(self.lines(p) / max(p.rows, 1) for p in row) for row in rows)
 
-        groups = zip(self.table.body, self.grid.body, strict=True)
+        groups = zip(self.table.body, self.aligned.body, strict=True)
         notes = text_width(" ".join(self.table.notes)) * self.size / sum(self.widths)
         parts = [
-            3 + lines(self.grid.header),
+            3 + lines(self.aligned.header),
             *(bool(group.title) + lines(rows) for group, rows in groups),
             0.8 * notes,
         ]
@@ -90,25 +90,25 @@ class Panel:
         return max(math.ceil(text_width(placed.text) / room), 1)
 
 
-def split(table: Table) -> list[Panel]:
-    """The fewest panels that fit the text width, at the largest size that needs no more."""
-    grid = grid_of(table)
+def split(table: Table) -> list[TablePart]:
+    """The fewest parts that fit the text width, at the largest size that needs no more."""
+    grid = aligned(table)
     least = {names: _width_range(grid, names)[0] for names in (_NAMES_EMS, _TEXT_EMS)}
     plans = [(_breaks(least[n], TEXT_WIDTH / size, grid, table), size, n) for size, n in _STYLES]
     plan, size, names = min(plans, key=lambda option: len(option[0]))
-    panels: list[Panel] = []
+    parts: list[TablePart] = []
     for columns in plan:
-        part = table if len(plan) == 1 else _select(table, grid, columns)
+        piece = table if len(plan) == 1 else _select(table, grid, columns)
         if columns != plan[-1]:
-            part = replace(part, notes=())
-        part_grid = grid if part is table else grid_of(part)
-        ems = _share_out(part_grid, TEXT_WIDTH / size, names, stretch=part is not table)
+            piece = replace(piece, notes=())
+        part_grid = grid if piece is table else aligned(piece)
+        ems = _share_out(part_grid, TEXT_WIDTH / size, names, stretch=piece is not table)
         widths = tuple(width * size for width in ems)
-        panels.append(Panel(part, part_grid, widths, size, continued=bool(panels)))
-    return panels
+        parts.append(TablePart(piece, part_grid, widths, size, continued=bool(parts)))
+    return parts
 
 
-def _width_range(grid: Grid, names: float) -> tuple[list[float], list[float]]:
+def _width_range(grid: AlignedTable, names: float) -> tuple[list[float], list[float]]:
     """For each column in ems: the least it can be read in, and the width at which none wraps."""
     least = [text_width(column.before + column.after) for column in grid.columns]
     full = least.copy()
@@ -135,7 +135,7 @@ def _width_range(grid: Grid, names: float) -> tuple[list[float], list[float]]:
     return [width + gaps for width in least], roomy
 
 
-def _breaks(least: list[float], room: float, grid: Grid, table: Table) -> list[range]:
+def _breaks(least: list[float], room: float, grid: AlignedTable, table: Table) -> list[range]:
     """Runs of columns: as few as fit, then with column groups whole, then of even width."""
     edges = [0.0, *accumulate(least)]
     inside_group = {
@@ -158,7 +158,7 @@ def _breaks(least: list[float], room: float, grid: Grid, table: Table) -> list[r
     return best[len(least)][1] or [range(1, 1)]
 
 
-def _share_out(grid: Grid, room: float, names: float, stretch: bool) -> list[float]:
+def _share_out(grid: AlignedTable, room: float, names: float, stretch: bool) -> list[float]:
     least, full = _width_range(grid, names)
     if sum(least) >= room:
         return [width * room / sum(least) for width in least]
@@ -181,7 +181,7 @@ def _share_out(grid: Grid, room: float, names: float, stretch: bool) -> list[flo
     return [width + (target - sum(widths)) / len(widths) for width in widths]
 
 
-def _select(table: Table, grid: Grid, columns: range) -> Table:
+def _select(table: Table, grid: AlignedTable, columns: range) -> Table:
     kept = [0, *columns]
 
     def cut(row: tuple[Placed, ...]) -> Row:
@@ -197,7 +197,7 @@ def _select(table: Table, grid: Grid, columns: range) -> Table:
         if group.rule_above:
             lines = tuple(line for line in lines if any(cell.text for cell in line[1:])) or lines
         terms[-1].append((group, replace(group, rows=lines)))
-    body = [part for term in terms if any(_belongs(*pair) for pair in term) for _, part in term]
+    body = [piece for term in terms if any(_belongs(*pair) for pair in term) for _, piece in term]
     return replace(
         table,
         header=tuple(map(cut, grid.header)),
@@ -206,9 +206,9 @@ def _select(table: Table, grid: Grid, columns: range) -> Table:
     )
 
 
-def _belongs(whole: RowGroup, part: RowGroup) -> bool:
-    """What has entries only in other panels would be an empty line in this one."""
-    return _has_entries(part) or not _has_entries(whole) or bool(whole.title) or whole.rule_above
+def _belongs(whole: RowGroup, piece: RowGroup) -> bool:
+    """What has entries only in other parts would be an empty line in this one."""
+    return _has_entries(piece) or not _has_entries(whole) or bool(whole.title) or whole.rule_above
 
 
 def _has_entries(group: RowGroup) -> bool:

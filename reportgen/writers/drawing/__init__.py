@@ -1,0 +1,5 @@
+"""Charts, drawn with matplotlib."""
+
+from reportgen.writers.drawing.image import draw
+
+__all__ = ["draw"]
