@@ -29,12 +29,13 @@ def check(spec_path: Path) -> None:
 
     from reportgen.data.sources import open_dataset
     from reportgen.report.language import Language
-    from reportgen.report.sections.reading import reading_blocks
+    from reportgen.report.sections.reading import join_blocks, reading_blocks
 
     say, dataset = Language(spec.language), open_dataset(spec.data)
     # The reading comes first, because it is what explains most errors in the formulas.
     problems = _try_columns(dataset)
     _print_blocks(reading_blocks(dataset.reading(), say, MOST_COLUMNS))
+    _print_blocks(join_blocks(dataset.reading(), say))
     if problems:
         _print("", say("reading.check.unusable"), *(f"  {problem}" for problem in problems))
     if spec.by:

@@ -1,111 +1,92 @@
-"""Choosing the reader for a `[data]` table. A file's first bytes say what it is."""
+"""A `[data]` table to one dataset: each file is read, made long, stacked, made wide and joined."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.data.dataset import Dataset
+from reportgen.data.lazy import LazyDataset
 from reportgen.data.readers.contents import Contents
+from reportgen.data.readers.formats import open_file, open_frame, open_query
 from reportgen.errors import InputError, refuse_all
-from reportgen.spec.source import DataSpec
+from reportgen.spec.source import DataSpec, JoinSpec
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_SIGNATURES = {
-    b"PAR1": "parquet",
-    b"PK\x03\x04": "spreadsheet",
-    b"\xd0\xcf\x11\xe0": "spreadsheet",
-    b"<stata_dta>": "stata",
-    b"$FL2": "spss",
-    b"$FL3": "spss",
-    bytes(12) + b"\xc2\xea\x81\x60": "sas",
-    b"HEADER RECORD*******LIB": "sas",
-}
-_SUFFIXES = {".dta": "stata", ".por": "spss"}
-"""Older formats that have no signature."""
-
-_UNREADABLE = {
-    b"SQLite format 3": "a SQLite database. Read it with 'url_env' and 'query'",
-    b"%PDF": "a PDF. Save the table as CSV",
-    b"RDX": "R data. Save it with write.csv() or as Parquet",
-    b"X\n\0\0": "R data. Save it with write.csv() or as Parquet",
-    b"ARROW1": "a Feather file. Save it as Parquet",
-    b"BZh91AY": "packed with bzip2. Unpack it first",
-    b"\xfd7zXZ": "packed with xz. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
-}
-_DESCRIPTIONS = {
-    "text": "a text file",
-    "spreadsheet": "a spreadsheet",
-    "stata": "a Stata file",
-    "spss": "an SPSS file",
-    "sas": "a SAS file",
-    "parquet": "a Parquet file",
-    "sql": "a query",
-    "frame": "a DataFrame",
-}
-_APPLIES_TO = {
-    "sheet": {"spreadsheet"},
-    "separator": {"text"},
-    "header_row": {"text", "spreadsheet"},
-    "encoding": {"text", "stata", "spss", "sas"},
-}
+MAX_FILES = 10_000
+_MOST_OPEN_FILES = 40
 
 
 def open_dataset(spec: DataSpec, frame: "DataFrame | None" = None) -> Dataset:
-    """A `frame` takes the place of the spec's file or query."""
-    if frame is not None:
-        from reportgen.data.readers.frame import FrameReader
+    """A `frame` takes the place of the main file or query; joins still apply to it."""
+    dataset = _open_table(spec, frame)
+    for join in spec.join:
+        dataset = _joined(dataset, spec, join)
+    return dataset
 
-        if not spec.path:
-            _refuse_idle_keys(spec, "frame")
-        return FrameReader(spec, frame)
+
+def _joined(main: LazyDataset, spec: DataSpec, join: JoinSpec) -> LazyDataset:
+    from reportgen.data.combining.join import Joined
+
+    own = join.as_data(spec)
+    return Joined(main, _open_table(own), own, join)
+
+
+def _open_table(spec: DataSpec, frame: "DataFrame | None" = None) -> LazyDataset:
+    tables = [open_frame(spec, frame)] if frame is not None else _read(spec)
+    known = {name for table in tables for name in table.names}
+    refuse_all(
+        f"rename: {tables[0].unknown(old)}" for old, new in spec.rename.items() if new not in known
+    )
+    if spec.long:
+        from reportgen.data.combining.long import Long
+
+        tables = [Long(spec, spec.long, table) for table in tables]
+    table = tables[0]
+    if len(tables) > 1:
+        from reportgen.data.combining.stack import Stack
+
+        table = Stack(spec, tables)
+    refuse_all(
+        f"[data] categorical: {table.unknown(name)}"
+        for name in spec.categorical
+        if name not in table.names
+    )
+    return _made_wide(spec, table)
+
+
+def _made_wide(spec: DataSpec, table: LazyDataset) -> LazyDataset:
+    if not spec.wide:
+        return table
+    from reportgen.data.combining.join import date_column
+    from reportgen.data.combining.wide import Wide
+
+    time = spec.time if spec.time in table.names or not spec.time else date_column(table)
+    usual = [name for name in (spec.unit, time) if name and name in table.names]
+    return Wide(spec.wide, list(spec.wide.keys) or usual, table)
+
+
+def _read(spec: DataSpec) -> list[LazyDataset]:
     if spec.url_env:
-        from reportgen.data.readers.sql import QueryReader
-
-        _refuse_idle_keys(spec, "sql")
-        return QueryReader(spec)
+        return [open_query(spec)]
     if not spec.path:
         raise InputError("[data]: no data is named. Give 'path', or 'url_env' with 'query'.")
-    contents = Contents(spec.path)
-    format = _format_of(contents)
-    _refuse_idle_keys(spec, format)
-    return _open_file(spec, contents, format)
+    paths = spec.own_files()
+    if not 0 < len(paths) <= MAX_FILES:
+        cause = f"over {MAX_FILES:,} files match, the limit" if paths else "no such file"
+        raise InputError(f"{spec.path}: {cause}. Check the pattern, which starts beside the spec.")
+    tables = []
+    for path, name in zip(paths, _short_names(paths), strict=True):
+        contents = Contents(path, name)
+        if len(paths) > _MOST_OPEN_FILES:
+            contents.release()
+        tables.append(open_file(spec, contents))
+    return tables
 
 
-def _open_file(spec: DataSpec, contents: Contents, format: str) -> Dataset:
-    match format:
-        case "text":
-            from reportgen.data.readers.delimited import TextReader
-
-            return TextReader(spec, contents)
-        case "parquet":
-            from reportgen.data.readers.parquet import ParquetReader
-
-            return ParquetReader(spec, contents)
-        case "spreadsheet":
-            from reportgen.data.readers.spreadsheet import SheetReader
-
-            return SheetReader(spec, contents)
-        case _:
-            from reportgen.data.readers.statistical import StatisticalReader
-
-            return StatisticalReader(spec, contents, format)
-
-
-def _format_of(contents: Contents) -> str:
-    start = contents.read(0, 64)
-    for signature, what in _UNREADABLE.items():
-        if start.startswith(signature):
-            raise InputError(f"{contents.name}: this is {what}.")
-    for signature, format in _SIGNATURES.items():
-        if start.startswith(signature) and (format != "parquet" or not start[4:5].isalnum()):
-            return format
-    return _SUFFIXES.get(contents.path.suffix.lower(), "text")
-
-
-def _refuse_idle_keys(spec: DataSpec, format: str) -> None:
-    refuse_all(
-        f"[data] {key}: this does not apply to {_DESCRIPTIONS[format]}. Remove it."
-        for key, formats in _APPLIES_TO.items()
-        if getattr(spec, key) is not None and format not in formats
-    )
+def _short_names(paths: list[Path]) -> list[str]:
+    """Each file's name, with as many folders as tell them all apart."""
+    depth = 1
+    while len({path.parts[-depth:] for path in paths}) < len(paths):
+        depth += 1
+    return ["/".join(path.parts[-depth:]) for path in paths]

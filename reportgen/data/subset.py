@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.data.dataset import Column, Dataset
-from reportgen.data.readers.base import Places, Reader
 from reportgen.errors import InputError
 from reportgen.schema.reading import Reading
 
@@ -19,9 +18,8 @@ class Subset(Dataset):
         self.names = tuple(self._columns)
         self.row_names = dataset.row_names
         self.labels = {name: text for name, text in dataset.labels.items() if name in wanted}
-        places = dataset.places if isinstance(dataset, Reader | Subset) else Places()
-        self.places: Places = places.take(rows)
-        whole = dataset.reading()
+        self.places = dataset.places.take(rows)
+        whole = dataset.reading_for(rows)
         columns = tuple(
             replace(read, missing=int(self._columns[read.name].missing.sum()))
             for read in whole.columns
@@ -41,9 +39,6 @@ class Subset(Dataset):
         if name not in self._columns:
             raise InputError(f"{self._reading.source}: column '{name}' was not read.")
         return self._columns[name]
-
-    def locate(self, row: int) -> str:
-        return self.places(row)
 
     def reading(self) -> Reading:
         return self._reading

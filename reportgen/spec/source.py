@@ -5,9 +5,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    StrictInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from reportgen.spec.base import Names, SpecPath, SpecTable
+from reportgen.spec.patterns import matching_files
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -21,13 +30,38 @@ Marks = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 """Cell contents; -99 may stand without quotes."""
 
 
-class DataSpec(SpecTable):
+class _Reshape(SpecTable):
+    names: str = Field(min_length=1)
+    values: str = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _differ(self) -> Self:
+        if self.names == self.values:
+            raise ValueError("give 'names' and 'values' different columns")
+        return self
+
+
+class LongSpec(_Reshape):
+    """Columns become rows: their titles go to the column `names`, and their cells to `values`."""
+
+    columns: Names = ()
+    """By default, those that are named by periods."""
+
+
+class WideSpec(_Reshape):
+    """Each value of the column `names` becomes a column, filled from `values`."""
+
+    keys: Names = ()
+    """The columns that identify a row of the result; by default `unit` and `time`."""
+
+
+class SourceSpec(SpecTable):
+    """Where one table is, and how to read it."""
+
     path: SpecPath | None = None
+    """A file, or a pattern of files."""
     url_env: str | None = None
     query: str | None = None
-    where: str | None = None
-    time: str | None = None
-    unit: str | None = None
     sheet: str | StrictInt | None = None
     """A name, or a position counted from 1."""
     encoding: str | None = None
@@ -41,10 +75,21 @@ class DataSpec(SpecTable):
     zero: Marks = ()
     categorical: Names = ()
     columns: Names = ()
+    rename: dict[str, str] = {}
+    """From a name in the source to the name that the rest of the spec uses."""
+    long: LongSpec | None = None
+    wide: WideSpec | None = None
 
-    def files(self) -> list[Path]:
-        """Every data file that the spec reads."""
-        return [self.path] if self.path else []
+    _folder: Path | None = PrivateAttr(None)
+
+    @property
+    def folder(self) -> Path:
+        """Where a database's relative path starts: beside the spec."""
+        return self._folder or Path.cwd()
+
+    def own_files(self) -> list[Path]:
+        """The file, or those that now match the pattern."""
+        return matching_files(self.path) if self.path else []
 
     @field_validator("url_env")
     @classmethod
@@ -81,7 +126,9 @@ class DataSpec(SpecTable):
         if format is None:
             return None
         try:
-            pattern = format.replace("%q", "%m")
+            pattern = format.replace("%q", "%m") + (
+                " %u" if "%V" in format and "%u" not in format else ""
+            )
             example = datetime(2001, 2, 3).astimezone().strftime(pattern)
             has_year = datetime.strptime(example, pattern).year == 2001
         except (ValueError, re.error):
@@ -91,7 +138,9 @@ class DataSpec(SpecTable):
         return format
 
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _is_consistent(self, info: ValidationInfo) -> Self:
+        if self.url_env and info.context:
+            self._folder = info.context.get("folder")
         if (self.url_env is None) != (self.query is None):
             raise ValueError("give 'url_env' and 'query' together")
         if self.path and self.url_env:
@@ -100,4 +149,44 @@ class DataSpec(SpecTable):
             raise ValueError(f"'{min(both)}' is under both 'missing' and 'zero'; keep one")
         if len(set(self.columns)) < len(self.columns) or "" in self.columns:
             raise ValueError("'columns' needs a different name for each column")
+        if "" in self.rename.values():
+            raise ValueError("'rename' needs a new name for each old one")
         return self
+
+
+class JoinSpec(SourceSpec):
+    """A table whose columns are added to the main one."""
+
+    on: Names = ()
+    aggregate: Literal["mean", "sum", "first", "last"] | None = None
+
+    @model_validator(mode="after")
+    def _names_a_source(self) -> Self:
+        if not (self.path or self.url_env):
+            raise ValueError("give 'path', or 'url_env' with 'query'")
+        return self
+
+    def as_data(self, main: "DataSpec") -> "DataSpec":
+        """How to read this table: by its own keys, with the main table's `time` and `unit`."""
+        keys = {name: getattr(self, name) for name in SourceSpec.model_fields}
+        data = main.model_copy(update=keys | {"where": None, "join": ()})
+        data._folder = self._folder
+        return data
+
+
+class DataSpec(SourceSpec):
+    """The main table, and those that are joined to it."""
+
+    where: str | None = None
+    time: str | None = None
+    unit: str | None = None
+    join: tuple[JoinSpec, ...] = Field(default=(), max_length=50)
+
+    @property
+    def sources(self) -> tuple[SourceSpec, ...]:
+        """This table and each join."""
+        return (self, *self.join)
+
+    def files(self) -> list[Path]:
+        """Every data file that the spec would read now, with patterns expanded."""
+        return list(dict.fromkeys(file for source in self.sources for file in source.own_files()))

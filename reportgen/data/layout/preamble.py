@@ -34,6 +34,8 @@ def _runs_of_values(rows: Sequence[Row], top: int) -> list[list[int]]:
     for index in range(top, min(len(rows), top + HEAD_ROWS)):
         kinds = kinds_of(rows[index])
         if NUMBER in kinds or DATE in kinds:
+            if last and runs[-1][-1] < index - 1 and _is_numbered_note(kinds, last):
+                runs.append([])
             runs[-1].append(index)
             last = kinds
             if len(runs[-1]) >= ENOUGH_ROWS:
@@ -46,6 +48,12 @@ def _runs_of_values(rows: Sequence[Row], top: int) -> list[list[int]]:
 
 def _has_words_under(upper: str, lower: str) -> bool:
     return any(a in (NUMBER, DATE) and b == TEXT for a, b in zip(upper, lower, strict=False))
+
+
+def _is_numbered_note(kinds: str, above: str) -> bool:
+    """A number and then words, in a row of another length than the numbers above it."""
+    opens = kinds.startswith(NUMBER + TEXT) and len(kinds) != len(above)
+    return opens and _has_words_under(above, kinds)
 
 
 def _is_stray(rows: Sequence[Row], above: int, index: int) -> bool:

@@ -11,7 +11,7 @@ from reportgen.errors import InputError
 
 _LEAD_IN = re.compile(r"[#%]+|\w+:")
 """What may stand before the first name without being a column."""
-_TIME_WORD = re.compile(
+TIME_WORD = re.compile(
     r"(observation.?)?date|datum|time(.?period)?|period|year|jahr|quarter|month|日付|年月日?|年度?|時点",
     re.IGNORECASE,
 )
@@ -22,6 +22,8 @@ class Titles:
     texts: tuple[str, ...]
     first: int
     """The position of the table's first column; those to its left are empty."""
+    headings: tuple[str, ...] = ()
+    """Each column's whole heading, where headings are wrapped over several rows."""
 
     @property
     def stop(self) -> int:
@@ -47,7 +49,15 @@ def find_titles(
         raise _too_few_names(rows[main], layout, place)
     stop = max(reach, extent(rows[main]) if rows else 0)
     rows = [(row + [""] * stop)[:stop] for row in rows]
-    texts = _combined(rows, main) if rows else [""] * stop
+    headings: list[str] = []
+    if rows and _are_wrapped(rows):
+        texts = _last_lines(rows)
+        headings = [" ".join(filter(None, lines)) for lines in zip(*rows, strict=True)]
+    else:
+        texts = _combined(rows, main) if rows else [""] * stop
+    if len(rows) > 1 and extent(rows[-1]) == 1 and TIME_WORD.fullmatch(rows[-1][0]):
+        # Under several rows of names, pandas gives the name of the dates a row of its own.
+        texts[0] = rows[-1][0]
     first = next(
         (
             at
@@ -58,7 +68,7 @@ def find_titles(
     )
     if texts[first:]:
         texts[first] = re.sub(r"^#+ +(?=.)", "", texts[first])
-    return Titles(tuple(texts[first:]), first)
+    return Titles(tuple(texts[first:]), first, tuple(headings[first:]))
 
 
 def _always_filled(rows: Sequence[Row], position: int) -> bool:
@@ -71,7 +81,7 @@ def _row_of_names(rows: list[list[str]], layout: TableStart) -> int:
 
     def merit(index: int) -> tuple[int, bool, bool]:
         row = rows[index][: max(layout.width, 1)]
-        names_key = key is not None and _TIME_WORD.fullmatch("".join(row[key : key + 1]))
+        names_key = key is not None and TIME_WORD.fullmatch("".join(row[key : key + 1]))
         is_fact = reads_as_note(row) or extent(rows[index]) > len(row)
         names = [name for name in row[len(row) != layout.width - 1 :] if name]
         return len(names) + len(set(names)), not is_fact, bool(names_key)
@@ -84,7 +94,7 @@ def _refuse_unless_row_names(
 ) -> None:
     """R writes no title over its row names. Anything else would shift every column."""
     keys = [row[0] for row in body]
-    dated = layout.profile.key == 0 and _TIME_WORD.fullmatch(names[0])
+    dated = layout.profile.key == 0 and TIME_WORD.fullmatch(names[0])
     if dated or len(set(keys)) < len(keys):
         raise _too_few_names(names, layout, place)
 
@@ -95,6 +105,30 @@ def _too_few_names(names: Row, layout: TableStart, place: str) -> InputError:
         "cells. Give every name under 'columns' in [data], or quote the values that hold the "
         "separator."
     )
+
+
+def _are_wrapped(rows: list[list[str]]) -> bool:
+    """Whether the headings end on one row, and one's last word stands higher up in another.
+
+    Naming the columns by any higher row could then give that word to the wrong column.
+    """
+    columns = [lines for lines in zip(*rows, strict=True) if any(lines)]
+    if not columns or columns[0][0] or not all(lines[-1] for lines in columns):
+        return False
+    words = {text for text in rows[-1] if any(map(str.isalpha, text))}
+    return any(words.intersection(lines[:-1]) - {lines[-1]} for lines in columns)
+
+
+def _last_lines(rows: list[list[str]]) -> list[str]:
+    """The last line of each heading, and as many lines above it as tell repeated ones apart."""
+    texts = rows[-1]
+    for row in reversed(rows[:-1]):
+        repeats = Counter(texts)
+        texts = [
+            f"{above} {text}".strip() if repeats[text] > 1 else text
+            for above, text in zip(row, texts, strict=True)
+        ]
+    return texts
 
 
 def _combined(rows: list[list[str]], main: int) -> list[str]:

@@ -37,7 +37,7 @@ def from_texts(
         present = set(names)
         absent = present & (MISSING_ANYWHERE - _real_levels(present) | set(rules.spec.missing))
         if not rules.is_categorical:
-            usual = _usual_spellings(names, codes)
+            usual = usual_spellings(names, codes)
             names = [usual.get(name, name) for name in names]
             merged = tuple(sorted(usual))
         levels, level_numbers = sorted(set(names) - absent), None
@@ -68,7 +68,13 @@ def from_numbers(values: np.ndarray, labels: Mapping[float, str]) -> Column:
     return Column("category", codes, tuple(names.values()), tuple(names))
 
 
-def _usual_spellings(names: list[str], codes: np.ndarray) -> dict[str, str]:
+def bare_word(name: str) -> str:
+    """A level without the case, width or full stop that would not make it another level."""
+    word = plain(name)
+    return word.rstrip(".").casefold() if _WORDS.fullmatch(word) else word
+
+
+def usual_spellings(names: list[str], codes: np.ndarray) -> dict[str, str]:
     """'west' and 'West.' are the more frequent 'West'. Short codes such as Aa and AA differ."""
     counts: Counter[str] = Counter()
     for name, count in zip(names, np.bincount(codes, minlength=len(names)).tolist(), strict=True):
@@ -76,9 +82,7 @@ def _usual_spellings(names: list[str], codes: np.ndarray) -> dict[str, str]:
     usual: dict[str, str] = {}
     rarer = {}
     for name in sorted(counts.keys() - MISSING_ANYWHERE, key=lambda name: (-counts[name], name)):
-        word = plain(name)
-        if _WORDS.fullmatch(word):
-            word = word.rstrip(".").casefold()
+        word = bare_word(name)
         if usual.setdefault(word, name) != name:
             rarer[name] = usual[word]
     return rarer

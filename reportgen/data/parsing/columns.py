@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from reportgen.data.dataset import Column
 from reportgen.data.parsing import categories
 from reportgen.data.parsing.dates import read_dates, read_numbers_as_dates
 from reportgen.data.parsing.numerals import Numerals
+from reportgen.data.parsing.precision import widen
 from reportgen.data.parsing.rules import ColumnRules, Typed
 
 EXACT_INTEGERS = 2**53
@@ -79,16 +81,18 @@ def _refuse_stray_words(numerals: Numerals, codes: np.ndarray, rules: ColumnRule
 def type_numbers(
     values: np.ndarray, rules: ColumnRules, labels: Mapping[float, str] | None = None
 ) -> Typed:
-    """Apply the spec, and any value labels, to float64 values."""
+    """Apply the spec, and any value labels, to floats of any width."""
     spec = rules.spec
+    values, rounding = (values, 0.0) if values.dtype == np.float64 else widen(values)
     values, _ = _replaced(values, spec.zero, 0.0, rules)
     values, marks = _replaced(values, spec.missing, np.nan, rules)
     if rules.is_time and (dates := read_numbers_as_dates(values, rules)):
         return dates._replace(missing_marks=marks)
     labelled = bool(labels) and np.isin(values[~np.isnan(values)], list(labels or ())).all()
     if rules.is_categorical or (labelled and not rules.is_time):
-        return Typed(categories.from_numbers(values, labels or {}), missing_marks=marks)
-    return Typed(Column("number", values), missing_marks=marks)
+        column = categories.from_numbers(values, labels or {})
+        return Typed(replace(column, labelled=not rules.is_categorical), missing_marks=marks)
+    return Typed(Column("number", values, rounding=rounding), missing_marks=marks)
 
 
 def _replaced(

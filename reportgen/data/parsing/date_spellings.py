@@ -79,6 +79,9 @@ _SPELLINGS = (
 )
 YEAR = _spelling("%Y", "year", "%Y")
 FISCAL_YEAR = _spelling("%Y-%y", "year", r"(?:fy ?)?%Y[-/](?:[12][0-9])?(?P<end>[0-9]{2})")
+NUMBERED_WEEK = _spelling(
+    "%G%V", "week", r"(?P<year>(?:19|20)[0-9]{2})(?P<week>0[1-9]|[1-4][0-9]|5[0-3])"
+)
 DIGITS_ONLY = (
     _spelling("%m.%Y", "month", r"(?P<month>0?[1-9]|1[0-2])\.(?P<year>(?:1[89]|20)[0-9]{2})"),
     _spelling("%Y%m", "month", r"(?P<year>(?:1[89]|20)[0-9]{2})(?P<month>0[1-9]|1[0-2])"),

@@ -105,10 +105,11 @@ class _DateColumn:
         to_utc = len({parts.get("zone") for parts in fields.values()}) > 1 and any(
             int(parts.get("hour") or 0) for parts in fields.values()
         )
+        from_sunday = any(map(_is_no_iso_week, fields.values()))
         moments = {}
         for index, parts in fields.items():
             with suppress(ValueError, OverflowError):
-                moments[index] = _moment(parts, to_utc)
+                moments[index] = _sunday(parts) if from_sunday else _moment(parts, to_utc)
         impossible = sorted(fields.keys() - moments.keys())
         if len(impossible) > len(moments) and not self.rules.is_time:
             return {}, None  # Ranges such as 1960-64.
@@ -123,6 +124,9 @@ class _DateColumn:
         for spelling in date_spellings.DIGITS_ONLY if self.rules.is_time else ():
             if all(spelling.pattern.fullmatch(cell) for cell in cells.values()):
                 return {i: at for i in cells if (at := spelled_date(cells[i], (spelling,)))}
+        if self.rules.is_time and self._are_numbered_weeks():
+            weeks = (date_spellings.NUMBERED_WEEK,)
+            return {i: at for i in cells if (at := spelled_date(cells[i], weeks))}
         if self._are_fiscal_years():
             return {
                 i: at
@@ -144,6 +148,12 @@ class _DateColumn:
                 "in [data].",
             )
         return found | years
+
+    def _are_numbered_weeks(self) -> bool:
+        """202053 and 202101. A thirteenth period alone is more likely a year's average."""
+        cells = self.cells.values()
+        spelled = all(map(date_spellings.NUMBERED_WEEK.pattern.fullmatch, cells))
+        return spelled and any(int(cell[4:]) > 13 for cell in cells)
 
     def _are_fiscal_years(self) -> bool:
         """2010-11 and 2011-12 are years, if every cell ends on the year after its start."""
@@ -184,6 +194,9 @@ class _DateColumn:
 
 
 def _by_format(cell: str, format: str) -> datetime | None:
+    if re.search("%[VUW]", format) and not re.search("%[uwaA]", format):
+        # strptime heeds a week only beside a weekday.
+        cell, format = f"{cell} {7 if '%U' in format else 1}", f"{format} %u"
     try:
         # strptime has no quarter, so the quarter is read as a month and then moved.
         moment = datetime.strptime(cell, format.replace("%q", "%m")).replace(tzinfo=None)
@@ -201,6 +214,19 @@ def _centuries(short_years: set[int]) -> dict[int, int]:
     last = max(years, key=lambda year: (following[year] - year, year))
     end = LAST_SHORT_YEAR - (LAST_SHORT_YEAR - last) % 100
     return {year: end - (end - year) % 100 for year in years}
+
+
+def _is_no_iso_week(parts: dict[str, str]) -> bool:
+    return parts.get("week") == "53" and datetime(int(parts["year"]), 12, 28).isocalendar()[1] < 53
+
+
+def _sunday(parts: dict[str, str]) -> datetime:
+    """Health statistics count weeks from Sunday, so that other years than ISO's have a 53rd."""
+    fourth = datetime(int(parts["year"]), 1, 4)
+    start = fourth + timedelta(weeks=int(parts["week"]) - 1, days=-(fourth.isoweekday() % 7))
+    if (start + timedelta(days=3)).year != fourth.year:
+        raise ValueError("the year has no such week")
+    return start
 
 
 def _moment(parts: dict[str, str], to_utc: bool) -> datetime:

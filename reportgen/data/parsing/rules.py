@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.data.dataset import Column
 from reportgen.errors import InputError, private
+from reportgen.schema.reading import ColumnReading
 from reportgen.spec.source import DataSpec
 
 
@@ -17,6 +18,14 @@ class Typed(NamedTuple):
     date_format: str | None = None
     missing_marks: tuple[str, ...] = ()
     merged: tuple[str, ...] = ()
+    duration: bool = False
+
+    def reading(self, name: str) -> ColumnReading:
+        """How the column was read, for the report."""
+        column = self.column
+        levels = len(column.levels) if column.kind == "category" else None
+        missing = int(np.count_nonzero(column.missing))
+        return ColumnReading(name, column.kind, missing, levels, *self[1:])
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from reportgen.errors import InputError
 
 _NOT_A_TIME = np.iinfo(np.int64).min
 _DAY = 86_400
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def type_array(array: pa.Array | pa.ChunkedArray, rules: ColumnRules) -> Typed:
@@ -29,7 +30,13 @@ def type_array(array: pa.Array | pa.ChunkedArray, rules: ColumnRules) -> Typed:
         return _stored_categories(arrays.whole(array), rules)
     if types.is_timestamp(kind) or types.is_date(kind):
         return Typed(Column("date", _moments(arrays.whole(array))))
-    if types.is_floating(kind) or types.is_integer(kind) or kind in (pa.bool_(), pa.null()):
+    if types.is_duration(kind):
+        ticks = array.cast(pa.int64()).cast(pa.float64(), safe=False)
+        seconds = arrays.to_numpy(ticks, "float64", np.nan) / _TICKS_A_SECOND[kind.unit]
+        return type_numbers(seconds / _DAY, rules)._replace(duration=True)
+    if types.is_floating(kind):
+        return type_numbers(arrays.to_numpy(array, f"float{kind.bit_width}", np.nan), rules)
+    if types.is_integer(kind) or kind in (pa.bool_(), pa.null()):
         values = arrays.to_numpy(array.cast(pa.float64(), safe=False), "float64", np.nan)
         if not (types.is_integer(kind) and (np.abs(values) >= EXACT_INTEGERS).any()):
             return type_numbers(values, rules)
@@ -54,6 +61,8 @@ def type_values(values: Sequence[object], rules: ColumnRules) -> Typed:
             numbers = np.array(values, float)
             if int not in kinds or not (np.abs(numbers) >= EXACT_INTEGERS).any():
                 return type_numbers(numbers, rules)
+    if any(issubclass(kind, datetime.timedelta) for kind in kinds):
+        return type_values(list(map(_in_days, values)), rules)._replace(duration=True)
     texts = [value for value in values if isinstance(value, str)] if str in kinds else []
     mark = rules.spec.decimal or usual_decimal(texts[:10_000]) or rules.usual_decimal
     if any(isinstance(value, float | Decimal) and "." in cell_text(value) for value in values):
@@ -62,6 +71,13 @@ def type_values(values: Sequence[object], rules: ColumnRules) -> Typed:
     if not texts and all(kind is type(None) or issubclass(kind, datetime.date) for kind in kinds):
         rules = replace(rules, spec=rules.spec.model_copy(update={"date_format": None}))
     return type_text(cells, replace(rules, usual_decimal=mark))
+
+
+def _in_days(value: object) -> object:
+    if isinstance(value, datetime.time):
+        # A workbook gives a duration of under a day as a time of day.
+        value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
+    return value.total_seconds() / _DAY if isinstance(value, datetime.timedelta) else value
 
 
 def cell_text(value: object, decimal: str = ".") -> str:

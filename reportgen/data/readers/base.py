@@ -1,42 +1,24 @@
-"""What every kind of source shares: names, typing on demand, and the record of the reading."""
+"""What every kind of source shares: the names of its columns, and the rules for typing them."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 
-import numpy as np
-
-from reportgen.data.dataset import Column, Dataset
+from reportgen.data.lazy import LazyDataset
 from reportgen.data.parsing.categories import tidy
 from reportgen.data.parsing.rules import ColumnRules, Typed
-from reportgen.errors import InputError, did_you_mean, private, refuse_all
-from reportgen.schema.reading import ColumnReading, Reading
+from reportgen.errors import InputError, refuse_all
+from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec
 
 
-@dataclass(frozen=True)
-class Places:
-    """Where a user finds each row."""
-
-    word: str = "row"
-    numbers: np.ndarray | None = None
-    """None counts from 1."""
-
-    def __call__(self, row: int) -> str:
-        return f"{self.word} {row + 1 if self.numbers is None else self.numbers[row]}"
-
-    def take(self, rows: np.ndarray) -> "Places":
-        return replace(self, numbers=rows + 1 if self.numbers is None else self.numbers[rows])
-
-
-class Reader(Dataset):
+class Reader(LazyDataset):
     """A subclass finds the columns' titles and types one column at a time, by position."""
 
-    places = Places()
     usual_decimal: str | None = None
-    keeps_columns = True
 
-    def __init__(self, spec: DataSpec, titles: Sequence[str], reading: Reading) -> None:
+    def __init__(
+        self, spec: DataSpec, titles: Sequence[str], reading: Reading, headings: Sequence[str] = ()
+    ) -> None:
         self.spec, self.source = spec, reading.source
         if not reading.rows or not titles:
             raise InputError(f"{self.source}: there are no rows of data. Check the source.")
@@ -45,20 +27,21 @@ class Reader(Dataset):
                 f"{self.source}: 'columns' in [data] gives {len(spec.columns)} names, but the "
                 f"table has {len(titles)} columns. Give one name for each column."
             )
-        self.names = spec.columns or unique_names(titles)
+        names = [spec.rename.get(name, name) for name in spec.columns or unique_names(titles)]
+        refuse_all(
+            f"{self.source}: 'rename' would give it two columns called '{new}'. Rename both."
+            for new in spec.rename.values()
+            if names.count(new) > 1
+        )
+        super().__init__(names, reading.rows)
         unnamed = tidy(titles[0]) in ("", "Unnamed: 0", "rownames") and any(titles[1:])
         self.row_names = self.names[0] if unnamed and not spec.columns else None
-        self.labels = {}
+        self.labels = {
+            name: text
+            for name, text in zip(self.names, headings, strict=False)
+            if text not in ("", name)
+        }
         self._reading = reading
-        self._positions = {name: position for position, name in enumerate(self.names)}
-        self._columns: dict[str, Column] = {}
-        self._readings: dict[str, ColumnReading] = {}
-        self._announced: set[str] = set()
-        refuse_all(
-            f"[data] categorical: {self._unknown(name)}"
-            for name in spec.categorical
-            if name not in self._positions
-        )
 
     def _fetch(self, positions: list[int]) -> None:
         """Read these columns in one pass, where that is quicker than one by one."""
@@ -66,42 +49,15 @@ class Reader(Dataset):
     @abstractmethod
     def _type(self, position: int, rules: ColumnRules) -> Typed: ...
 
-    @property
-    def rows(self) -> int:
-        return self._reading.rows
+    def _announce(self, names: list[str]) -> None:
+        self._fetch(sorted(self.positions[name] for name in names))
 
-    def load(self, names: Iterable[str]) -> None:
-        new = [name for name in dict.fromkeys(names) if name not in self._announced]
-        refuse_all(self._unknown(name) for name in new if name not in self._positions)
-        if new:
-            self._fetch(sorted(self._positions[name] for name in new))
-            self._announced.update(new)
-
-    def column(self, name: str) -> Column:
-        if name in self._columns:
-            return self._columns[name]
-        if name not in self._announced:
-            self.load([name])
+    def _make(self, name: str) -> Typed:
         rules = ColumnRules(self.source, name, self.spec, self.places, self.usual_decimal)
-        typed = self._type(self._positions[name], rules)
-        column = typed.column
-        levels = len(column.levels) if column.kind == "category" else None
-        missing = int(np.count_nonzero(column.missing))
-        self._readings[name] = ColumnReading(name, column.kind, missing, levels, *typed[1:])
-        if self.keeps_columns:
-            self._columns[name] = column
-        return column
+        return self._type(self.positions[name], rules)
 
-    def locate(self, row: int) -> str:
-        return self.places(row)
-
-    def reading(self) -> Reading:
-        read = tuple(self._readings[name] for name in self.names if name in self._readings)
-        return replace(self._reading, columns=read)
-
-    def _unknown(self, name: str) -> str:
-        # Where a header is missing, the names on offer are a row of data.
-        return f"{self.source} has no column '{name}'. {private(did_you_mean(name, self.names))}"
+    def _origin(self) -> Reading:
+        return self._reading
 
 
 def unique_names(titles: Sequence[str]) -> tuple[str, ...]:

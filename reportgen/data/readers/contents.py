@@ -2,13 +2,16 @@
 
 import gzip
 import hashlib
+import io
 import os
+import re
 import weakref
+import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import TypeVar
+from pathlib import Path, PurePosixPath
+from typing import IO, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +20,12 @@ from reportgen.errors import InputError, private
 
 BLOCK_BYTES = 2**21
 MAX_DECOMPRESSED_BYTES = 4 * 2**30
-_GZIP = b"\x1f\x8b"
+_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+_NO_TABLE = re.compile(
+    r"/$|(^|/)(\.|__MACOSX)|meta.?data|read.?me|licen[cs]e|\.pdf$", re.IGNORECASE
+)
+"""What else a zip archive of one table may hold."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,8 +57,8 @@ def refuse_if_too_large(name: str, unpacked_bytes: int) -> None:
 class Contents:
     """Stays on disk until it has to be unpacked or recoded."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.name = path, path.name
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        self.name, self.suffix = name or path.name, path.suffix.lower()
         try:
             if not path.is_file():
                 cause = "not a file" if path.exists() else "no such file"
@@ -61,12 +69,14 @@ class Contents:
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else str(error)
             raise InputError(f"{path}: {cause}. Check that you can read the file.") from None
-        weakref.finalize(self, os.close, self._descriptor)
+        self._close = weakref.finalize(self, os.close, self._descriptor)
         self._opened, self.size = self._state(), self.file.size()
         if not self.size:
             raise InputError(f"{self.name}: the file is empty. Export or download it again.")
         if self.read(0, 2) == _GZIP:
-            self.replace(self._unpacked())
+            self._gunzip()
+        elif self.read(0, 4) == _ZIP:
+            self._unzip()
         self.fingerprint, self.first_accent = self._survey()
 
     def read(self, start: int, stop: int) -> bytes:
@@ -74,6 +84,12 @@ class Contents:
 
     def replace(self, data: bytes | bytearray) -> None:
         self.file, self.size = pa.BufferReader(data), len(data)
+
+    def release(self) -> None:
+        """Hold the bytes in memory and close the file, as only so many can be open at once."""
+        self.replace(self.read(0, self.size))
+        self.refuse_if_changed()
+        self._close()
 
     def _survey(self) -> tuple[str, int | None]:
         """The fingerprint and the position of the first byte outside ASCII, in one pass."""
@@ -85,10 +101,12 @@ class Contents:
 
         parts = in_parallel(survey, range(0, self.size, BLOCK_BYTES))
         accents = (accent for _, accent in parts if accent is not None)
-        return digest(part for part, _ in parts), next(accents, None)
+        # UTF-16 writes ASCII with a zero byte beside each character.
+        first = 0 if b"\0" in self.read(0, 64) else next(accents, None)
+        return digest(part for part, _ in parts), first
 
     def refuse_if_changed(self) -> None:
-        if self._state() != self._opened:
+        if self._close.alive and self._state() != self._opened:
             raise InputError(
                 f"{self.name}: the file changed while it was being read. "
                 "Run again once it is completely written."
@@ -98,17 +116,42 @@ class Contents:
         status = os.fstat(self._descriptor)
         return status.st_size, status.st_mtime_ns
 
-    def _unpacked(self) -> bytearray:
-        data = bytearray()
+    def _gunzip(self) -> None:
         self.file.seek(0)
         try:
-            with gzip.GzipFile(fileobj=self.file, mode="rb") as stream:
-                while block := stream.read(BLOCK_BYTES):
-                    data += block
-                    refuse_if_too_large(self.name, len(data))
+            self._unpack(gzip.GzipFile(fileobj=self.file, mode="rb"))
         except (OSError, EOFError, zlib.error) as error:
             raise self.damaged("gzip", error) from None
-        return data
+
+    def _unzip(self) -> None:
+        """A workbook is a zip archive too, and stays as it is."""
+        try:
+            archive = zipfile.ZipFile(io.BytesIO(self.read(0, self.size)))
+            names = archive.namelist()
+            if _WORKBOOK_PARTS.intersection(names):
+                return
+            tables = [name for name in names if not _NO_TABLE.search(name)] or names
+            if len(tables) != 1:
+                raise InputError(
+                    f"{self.name}: this zip archive holds {len(tables)} files, not one table. "
+                    "Unpack it, and give the path of one file or a pattern for several."
+                )
+            self._unpack(archive.open(tables[0]))
+        except RuntimeError:
+            raise InputError(
+                f"{self.name}: it has a password or is packed in an unusual way. Unpack it first."
+            ) from None
+        except (zipfile.BadZipFile, OSError, EOFError, ValueError, zlib.error) as error:
+            raise self.damaged("workbook or zip", error) from None
+        self.suffix = PurePosixPath(tables[0]).suffix.lower()
+
+    def _unpack(self, stream: IO[bytes] | gzip.GzipFile) -> None:
+        data = bytearray()
+        with stream:
+            while block := stream.read(BLOCK_BYTES):
+                data += block
+                refuse_if_too_large(self.name, len(data))
+        self.replace(data)
 
     def damaged(self, format: str, error: Exception | str) -> InputError:
         cause = str(error).strip().rstrip(".")[:200]

@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.data import arrays
+from reportgen.data.dataset import Places
 from reportgen.data.layout.grid import CellGrid
 from reportgen.data.layout.table import find_table
 from reportgen.data.parsing.columns import type_numbers, type_text
 from reportgen.data.parsing.number_spellings import MISSING_AMONG_NUMBERS
 from reportgen.data.parsing.rules import ColumnRules, Typed
-from reportgen.data.readers.base import Places, Reader
+from reportgen.data.readers.base import Reader
 from reportgen.data.readers.bulk import Bulk
 from reportgen.data.readers.contents import Contents
 from reportgen.data.readers.encoding import recode
@@ -69,8 +70,13 @@ class TextReader(Reader):
         )
         self._cells: dict[int, np.ndarray | pa.ChunkedArray] = {}
         reading = table.reading(contents.name, "text", contents.fingerprint)
-        reading = replace(reading, encoding=encoding, separator=separator[0])
-        super().__init__(spec, table.titles.texts, reading)
+        reading = replace(reading, encoding=encoding, separator=separator[0], ends_line=not abrupt)
+        super().__init__(spec, table.titles.texts, reading, table.titles.headings)
+        if not spec.encoding and not encoding.startswith("UTF"):
+            self.guesses = (
+                f"The encoding of {contents.name} was guessed to be {encoding}. If that is wrong, "
+                'set it in [data], such as encoding = "cp932" or "cp1250".',
+            )
 
     def _fetch(self, positions: list[int]) -> None:
         titles = self._table.titles

@@ -6,47 +6,55 @@ import re
 from reportgen.data.readers.contents import Contents
 from reportgen.errors import InputError
 
-_NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp932": "Shift_JIS", "cp1252": "Windows-1252"}
+_NAMES = {
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8",
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16",
+    "utf-16-be": "UTF-16",
+    "cp1252": "Windows-1252",
+    "cp932": "Shift_JIS",
+    "cp949": "Windows-949",
+    "gb18030": "GB18030",
+    "cp1251": "Windows-1251",
+}
+"""The encodings that are told apart, and what a report calls them."""
 _SAMPLE_BYTES = 2**17
-_NOT_JAPANESE = re.compile("(?<![^\x00-\x7f])[\uff61-\uff9f](?![^\x00-\x7f])|[\x80\ue000-\uf8ff]")
-"""What £, © or ² become in Shift_JIS: a half-width kana on its own, or no character at all."""
 
 
 def recode(contents: Contents, given: str | None) -> str:
     """Leave `contents` in UTF-8 and name the encoding that it had."""
-    encoding = given or _detect(contents)
-    codec = codecs.lookup(encoding).name
+    codec = codecs.lookup(given or _guess(contents)).name
+    name = given or _NAMES.get(codec, codec)
     if codec not in ("utf-8", "utf-8-sig"):
         # What is called Shift_JIS is nearly always Windows' superset of it.
         codec = "cp932" if codec == "shift_jis" else codec
         try:
             contents.replace(contents.read(0, contents.size).decode(codec).encode())
         except UnicodeError:
-            raise wrong_encoding(contents.name, encoding) from None
-    return _NAMES.get(encoding, encoding)
+            raise wrong_encoding(contents.name, name) from None
+    return name
 
 
 def wrong_encoding(place: str, encoding: str) -> InputError:
+    """The error for bytes that are not text in this encoding."""
     return InputError(
-        f"{place}: not {_NAMES.get(encoding, encoding)} text. Set 'encoding' in [data], "
-        "or save the file as UTF-8."
+        f"{place}: not {encoding} text. Set 'encoding' in [data], or save the file as UTF-8."
     )
 
 
-def _detect(contents: Contents) -> str:
-    if contents.read(0, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return "utf_16"
+def _guess(contents: Contents) -> str:
     if contents.first_accent is None:
-        return "utf_8"
-    from charset_normalizer import from_bytes
+        return "utf-8"
+    import chardet
 
-    # Only the words: columns of digits would drown the few that tell encodings apart.
+    # Only the cells that are not plain ASCII: digits would drown the few words that matter.
     start = max(contents.first_accent - 100, 0)
-    words = re.split(rb'[\s,;"]+', contents.read(start, start + _SAMPLE_BYTES))
-    whole_words = words if start + _SAMPLE_BYTES >= contents.size else words[:-1]
-    sample = b" ".join(dict.fromkeys(word for word in whole_words if not word.isascii()))
-    matches = from_bytes(sample, cp_isolation=["utf_8", "cp932", "cp1252"], threshold=10.0)
-    if not matches:
-        raise wrong_encoding(contents.name, "UTF-8, UTF-16, Shift_JIS or Windows-1252")
-    best = min(matches, key=lambda m: (m.encoding != "utf_8", bool(_NOT_JAPANESE.search(str(m)))))
-    return best.encoding
+    cells = re.findall(rb"[^,;\t\n]*[,;\t\n]?", contents.read(start, start + _SAMPLE_BYTES))
+    sample = b"".join(cell for cell in cells if not cell.isascii() or b"\0" in cell)
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_NAMES, compat_names=False
+    )
+    # One accent, as in Café, fits several encodings equally well.
+    best = max(guesses, key=lambda guess: (guess["confidence"], guess["encoding"] == "cp1252"))
+    return best["encoding"] or "utf-8"

@@ -19,7 +19,7 @@ class FrameReader(Reader):
         if not isinstance(frame, pd.DataFrame):
             raise InputError(f"The data is a {type(frame).__name__}. Pass a pandas DataFrame.")
         titles = [_title(label) for label in frame.columns]
-        self._series = [series for _, series in frame.items()]
+        self._series = [_native(series) for _, series in frame.items()]
         index_titles = []
         for level, label in enumerate(frame.index.names):
             values = frame.index.get_level_values(level)
@@ -27,7 +27,7 @@ class FrameReader(Reader):
             title = _title(label) if label is not None else "date" if dated else None
             if title and title not in titles:
                 index_titles.append(title)
-                self._series.append(pd.Series(values))
+                self._series.append(_native(pd.Series(values)))
         titles += index_titles
         fingerprint = digest([repr(titles).encode(), *map(_hashable, self._series)])
         super().__init__(
@@ -52,6 +52,16 @@ class FrameReader(Reader):
         if series.dtype == object or series.dtype.kind == "c":
             return type_values(series.astype(object).where(series.notna(), None).tolist(), rules)
         return type_array(pa.array(series, from_pandas=True), rules)
+
+
+def _native(series: pd.Series) -> pd.Series:
+    """Arrow knows neither the other byte order nor floats longer than 64 bits."""
+    dtype = series.dtype
+    if not isinstance(dtype, np.dtype):
+        return series
+    if dtype.kind == "f" and dtype.itemsize > 8:
+        return series.astype(np.float64)
+    return series if dtype.isnative else series.astype(dtype.newbyteorder("="))
 
 
 def _title(label: object) -> str:

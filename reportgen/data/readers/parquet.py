@@ -1,6 +1,8 @@
 """Parquet, read one column at a time so that a large file is never held whole."""
 
+import base64
 import json
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
@@ -23,7 +25,8 @@ class ParquetReader(Reader):
                 contents.file, pre_buffer=False, page_checksum_verification=True
             )
             self._schema = self._file.schema_arrow
-        except (pa.ArrowException, OSError) as error:
+            self._categorical = _written_as_categories(self._file.metadata.metadata or {})
+        except (pa.ArrowException, OSError, ValueError) as error:
             raise contents.damaged("Parquet", error) from None
         titles, rows = self._schema.names, self._file.metadata.num_rows
         refuse_if_too_large(f"{contents.name}, each column", 8 * rows)
@@ -46,7 +49,18 @@ class ParquetReader(Reader):
         array = table.column(
             self._schema.names[:position].count(field.name) if table.num_columns > 1 else 0
         )
+        if field.name in self._categorical and not rules.is_time:
+            rules = replace(rules, spec=rules.spec.model_copy(update={"categorical": [rules.name]}))
         return type_array(_period_starts(array, field), rules)
+
+
+def _written_as_categories(metadata: dict[bytes, bytes]) -> set[str]:
+    """Arrow restores categories of text only. For those of numbers, ask what the writer noted."""
+    if schema := metadata.get(b"ARROW:schema"):
+        fields = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(schema)))
+        return {field.name for field in fields if pa.types.is_dictionary(field.type)}
+    columns = json.loads(metadata.get(b"pandas", b"{}")).get("columns", [])
+    return {column.get("name") for column in columns if column.get("pandas_type") == "categorical"}
 
 
 def _period_starts(array: pa.ChunkedArray, field: pa.Field) -> pa.Array | pa.ChunkedArray:

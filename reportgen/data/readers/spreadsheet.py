@@ -2,8 +2,10 @@
 
 import io
 import zipfile
+import zlib
 from dataclasses import replace
 from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 from python_calamine import (
@@ -11,24 +13,54 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     PasswordError,
+    SheetTypeEnum,
     SheetVisibleEnum,
 )
 
+from reportgen.data.dataset import Places
 from reportgen.data.layout.grid import CellGrid, LazyRows
-from reportgen.data.layout.kinds import NUMBER
+from reportgen.data.layout.kinds import NUMBER, TEXT
 from reportgen.data.layout.table import FoundTable, find_table
 from reportgen.data.parsing.rules import ColumnRules, Typed
 from reportgen.data.parsing.stored import cell_text, type_values
-from reportgen.data.readers.base import Places, Reader
+from reportgen.data.readers.base import Reader
 from reportgen.data.readers.contents import Contents, refuse_if_too_large
+from reportgen.data.readers.formulas import uncalculated_cells
 from reportgen.errors import InputError, did_you_mean
 from reportgen.spec.source import DataSpec
+
+MAX_CELLS = 100_000_000
+
+
+class _Uncalculated(float):
+    """Stands for a formula with no value, which counts as a number while the table is found."""
+
+
+class _Workbook(NamedTuple):
+    sheets: CalamineWorkbook
+    archive: zipfile.ZipFile | None
 
 
 class _Sheet(NamedTuple):
     name: str
     values: list[list]
     table: FoundTable
+
+    @property
+    def number_columns(self) -> int:
+        return self.table.layout.profile.kinds.count(NUMBER)
+
+    @property
+    def may_be_contents(self) -> bool:
+        """A list of contents is words, with a whole number or two for pages or counts."""
+        cells = (cell for index in self.table.sample for cell in self.values[index])
+        whole = all(cell.is_integer() for cell in cells if isinstance(cell, float))
+        return whole and self.number_columns <= 2 and TEXT in self.table.layout.profile.kinds
+
+    def outweighs(self, other: "_Sheet") -> bool:
+        """Whether this is another kind of table, and one with more numbers."""
+        own, others = (len(sheet.table.rows) * sheet.number_columns for sheet in (self, other))
+        return own > others and self.table.titles.texts != other.table.titles.texts
 
 
 class SheetReader(Reader):
@@ -44,6 +76,8 @@ class SheetReader(Reader):
             OSError,
             NotImplementedError,
             UnicodeError,
+            ParseError,
+            zlib.error,
         ) as error:
             if "limit" in str(error):
                 raise InputError(
@@ -58,11 +92,25 @@ class SheetReader(Reader):
         self.usual_decimal = table.usual_decimal(cell for cell in sampled if isinstance(cell, str))
         reading = table.reading(contents.name, "spreadsheet", contents.fingerprint)
         spec = table.with_declared_marks(spec)
-        super().__init__(spec, table.titles.texts, replace(reading, sheet=name))
+        super().__init__(
+            spec, table.titles.texts, replace(reading, sheet=name), table.titles.headings
+        )
+        if spec.sheet is None and len(workbook.sheets.sheet_names) > 1:
+            self.guesses = (
+                f"Of {contents.name}, the sheet '{name}' was read. For another, set 'sheet'.",
+            )
 
     def _type(self, position: int, rules: ColumnRules) -> Typed:
         at = self._first + position
-        return type_values([None if row[at] == "" else row[at] for row in self._rows], rules)
+        cells = [None if row[at] == "" else row[at] for row in self._rows]
+        for row, cell in enumerate(cells):
+            if isinstance(cell, _Uncalculated):
+                raise InputError(
+                    f"{self.source}, {self.locate(row)}, column '{rules.name}': this formula has "
+                    "no stored value, as a program wrote it and nothing has calculated it. Open "
+                    "the file in Excel or LibreOffice, recalculate and save it; or write values."
+                )
+        return type_values(cells, rules)
 
 
 class _AsText(LazyRows):
@@ -76,23 +124,23 @@ class _AsText(LazyRows):
         return list(map(cell_text, self._values[index]))
 
 
-def _open_workbook(contents: Contents) -> CalamineWorkbook:
-    stream = io.BytesIO(contents.read(0, contents.size))
-    if contents.read(0, 2) == b"PK":
-        members = zipfile.ZipFile(stream).infolist()
-        refuse_if_too_large(contents.name, sum(member.file_size for member in members))
-        if not {"[Content_Types].xml", "content.xml"} & {member.filename for member in members}:
-            raise InputError(f"{contents.name}: this is a zip archive. Unpack it first.")
-        stream.seek(0)
-    return CalamineWorkbook.from_filelike(stream)
+def _open_workbook(contents: Contents) -> _Workbook:
+    data, archive = contents.read(0, contents.size), None
+    if data.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        refuse_if_too_large(contents.name, sum(member.file_size for member in archive.infolist()))
+    return _Workbook(CalamineWorkbook.from_filelike(io.BytesIO(data)), archive)
 
 
-def _choose_sheet(workbook: CalamineWorkbook, spec: DataSpec, source: str) -> _Sheet:
+def _choose_sheet(workbook: _Workbook, spec: DataSpec, source: str) -> _Sheet:
     """The spec's sheet, or else the first visible one that has a table of numbers."""
-    names = workbook.sheet_names
+    names = workbook.sheets.sheet_names
     if spec.sheet is None:
-        sheets = workbook.sheets_metadata
-        names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        names = [
+            sheet.name
+            for sheet in workbook.sheets.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
     elif str(spec.sheet) in names:
         names = [str(spec.sheet)]
     elif isinstance(spec.sheet, int) and 1 <= spec.sheet <= len(names):
@@ -102,29 +150,57 @@ def _choose_sheet(workbook: CalamineWorkbook, spec: DataSpec, source: str) -> _S
             f"{source}: there is no sheet {spec.sheet!r}. {did_you_mean(str(spec.sheet), names)}"
         )
     found, problems = [], []
+    doubtful = None
     for name in names:
         try:
-            values, grid = _read_sheet(
-                workbook.get_sheet_by_name(name, load_merged_cells=False),
-                f"{source}, sheet '{name}'",
-            )
-            table = find_table(grid, spec)
+            sheet = _read_sheet(workbook, name, spec, f"{source}, sheet '{name}'")
         except InputError as problem:
             problems.append(problem)
             continue
-        found.append(_Sheet(name, values, table))
-        # A cover or a list of contents has few rows or one column of numbers at most.
-        if len(table.rows) >= 5 and table.layout.profile.kinds.count(NUMBER) > 1:
-            return found[-1]
+        found.append(sheet)
+        # A cover has few rows, or one column of numbers at most.
+        if len(sheet.table.rows) >= 5 and sheet.number_columns > 1:
+            if not sheet.may_be_contents:
+                return sheet if doubtful is None or sheet.outweighs(doubtful) else doubtful
+            doubtful = doubtful or sheet
     if not found:
         raise problems[0] if problems else InputError(f"{source}: it has no visible sheet.")
-    return max(
-        found, key=lambda sheet: (NUMBER in sheet.table.layout.profile.kinds, len(sheet.table.rows))
-    )
+    return doubtful or max(found, key=lambda s: (s.number_columns > 0, len(s.table.rows)))
 
 
-def _read_sheet(sheet: CalamineSheet, source: str) -> tuple[list[list], CellGrid]:
+def _read_sheet(workbook: _Workbook, name: str, spec: DataSpec, source: str) -> _Sheet:
+    is_ods = workbook.archive is not None and "content.xml" in workbook.archive.namelist()
+    sheet = workbook.sheets.get_sheet_by_name(name, load_merged_cells=not is_ods)
     values: list[list] = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    if workbook.archive and (formulas := uncalculated_cells(workbook.archive, name)):
+        values, top, left = _with_formulas(sheet, formulas, source), 0, 0
     widths = np.array([len(row) * any(str(cell).strip() for cell in row) for row in values], int)
-    numbers = np.arange(len(values)) + 1 + (sheet.start[0] if sheet.start else 0)
-    return values, CellGrid(source, _AsText(values), widths, numbers, "row")
+    numbers = np.arange(len(values)) + 1 + top
+    table = find_table(CellGrid(source, _AsText(values), widths, numbers, "row"), spec)
+    # Only now, as a title merged across the sheet would look like a row of names.
+    for (first_row, first), (last_row, last) in [] if is_ods else sheet.merged_cell_ranges:
+        if first_row - top >= table.rows[0] and first >= left:
+            _fill_merged(values[first_row - top : last_row - top + 1], first - left, last - left)
+    return _Sheet(name, values, table)
+
+
+def _with_formulas(sheet: CalamineSheet, cells: list[tuple[int, int]], source: str) -> list[list]:
+    """The sheet from A1, with a mark in each of these cells, which may lie outside the rest."""
+    height, width = (np.max([*cells, sheet.end or (0, 0)], axis=0) + 1).tolist()
+    if height * width > MAX_CELLS:
+        raise InputError(f"{source}: it is too large. Delete any formulas far from the table.")
+    stored: list[list] = sheet.to_python(skip_empty_area=False)
+    values = [row + [""] * (width - len(row)) for row in stored + [[]] * (height - len(stored))]
+    for row, column in cells:
+        values[row][column] = _Uncalculated(0.5)
+    return values
+
+
+def _fill_merged(rows: list[list], first: int, last: int) -> None:
+    """A merged cell's value holds in all its rows. Words across columns only head what follows."""
+    if rows and first < len(rows[0]):
+        value = rows[0][first]
+        stop = first + 1 if isinstance(value, str) else min(last + 1, len(rows[0]))
+        for row in rows:
+            row[first:stop] = [value] * (stop - first)

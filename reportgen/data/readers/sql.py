@@ -33,7 +33,7 @@ class QueryReader(Reader):
     def __init__(self, spec: DataSpec) -> None:
         variable, query = spec.url_env or "", spec.query or ""
         _refuse_all_but_one_query(query)
-        titles, rows = _run(query, variable)
+        titles, rows = _run(query, variable, spec.folder)
         self._values = list(zip(*rows, strict=True))
         fingerprint = digest(
             repr(part).encode(errors="replace") for part in (titles, *self._values)
@@ -53,10 +53,10 @@ def _refuse_all_but_one_query(query: str) -> None:
         raise InputError("[data] query: give one SELECT statement. The database is only read.")
 
 
-def _run(query: str, variable: str) -> tuple[list[str], Sequence[Sequence[object]]]:
+def _run(query: str, variable: str, folder: Path) -> tuple[list[str], Sequence[Sequence[object]]]:
     url = _url_in(variable)
     try:
-        engine = sqlalchemy.create_engine(_read_only(url, variable), poolclass=NullPool)
+        engine = sqlalchemy.create_engine(_read_only(url, variable, folder), poolclass=NullPool)
         connection = engine.connect()
     except (ImportError, ArgumentError, TypeError, ValueError) as error:
         raise InputError(
@@ -109,12 +109,14 @@ def _url_in(variable: str) -> URL:
     return url.set(drivername="postgresql+psycopg") if is_postgres else url
 
 
-def _read_only(url: URL, variable: str) -> URL:
+def _read_only(url: URL, variable: str, folder: Path) -> URL:
     """SQLite would otherwise create a file that is not there."""
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         return url
     if "uri" not in url.query:
-        path = Path(url.database or "")
+        # Beside the spec first, as a scheduler starts in a folder of its own choosing.
+        beside = folder / (url.database or "")
+        path = beside if beside.is_file() else Path(url.database or "")
         if not path.is_file():
             raise InputError(f"{variable}: there is no SQLite file at that path. Correct the URL.")
         url = url.set(database=path.absolute().as_uri())

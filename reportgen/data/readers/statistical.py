@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from reportgen.data.dataset import Column
+from reportgen.data.dataset import Column, Places
 from reportgen.data.parsing.columns import type_numbers
 from reportgen.data.parsing.rules import ColumnRules, Typed
 from reportgen.data.parsing.stored import type_values
-from reportgen.data.readers.base import Places, Reader
+from reportgen.data.readers.base import Reader
 from reportgen.data.readers.contents import Contents
 from reportgen.errors import InputError
 from reportgen.schema.reading import Reading
@@ -29,9 +29,12 @@ _DATE_UNITS = {
     | {"%-?tm.*": "M", "%-?tq.*": "3M", "%-?th.*": "6M"},
     "spss": {r"([AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR)[0-9.]*": "s"},
     "sas": {
-        r"(DATETIME|DATEAMPM|[EB]8601D[TNZ]|IS8601DT|DT[A-Z]+|NLDATM[A-Z]*)[0-9.]*": "s",
-        r"(DATE|(DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?|MONYY|YYMON|JULIAN|WEEKDAT[EX]"
-        r"|WORDDAT[EX]|[EB]8601DA|IS8601DA|NLDATE[A-Z]*|YEAR)[0-9.]*": "D",
+        r"(DATETIME|(DATE|MDY)AMPM|[EB]8601(D[TNXZ]|LX)|IS8601D[TNZ]|DT[A-Z]+|NLDATM[A-Z]*"
+        r"|[A-Z]{3}DFDT|JNENGOTW?|JDATEYTW?)[0-9.]*": "s",
+        r"(DATE|(DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQ[RZ]?)[BCDNPS]?|MONYY|YYMON|(PD)?JUL(IAN|DAY|G|I)"
+        r"|(WEEK|WORD)DAT[EX]|[EB]8601DA|IS8601DA|NLDATE[A-Z]*|YEAR|QTRR?|MONTH|(MON|DOW)NAME"
+        r"|(YY)?WEEK[UVW]|(WEEK)?DAY|[A-Z]{3}DF(D[DEN]|DWN|M[NY]|W[DK]X)|J?NENGOW?|JDATE[A-Z]+"
+        r"|MINGUO|H(EB)?DATE)[0-9.]*": "D",
     },
 }
 """What a number counts since the epoch, by its display format."""
@@ -87,7 +90,8 @@ class StatisticalReader(Reader):
         coded = {
             float(code): text or "" for code, text in labels.items() if not isinstance(code, str)
         }
-        return type_numbers(numbers, rules, coded)
+        single = self._meta.readstat_variable_types[title] == "float"
+        return type_numbers(numbers.astype(np.float32) if single else numbers, rules, coded)
 
     def _read_stata_numbers(self, titles: list[str]) -> pd.DataFrame:
         stream = io.BytesIO(self._contents.read(0, self._contents.size))

@@ -4,15 +4,68 @@ from reportgen.report.document import Block, Table
 from reportgen.report.language import Language
 from reportgen.report.sections import cells
 from reportgen.report.sections.cells import Column
-from reportgen.schema.reading import ColumnReading, Reading
+from reportgen.schema.reading import ColumnReading, JoinReading, Reading
 
 MOST_COLUMNS = 30
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "spaces"}
 
 
 def reading_blocks(reading: Reading, say: Language, most: int = MOST_COLUMNS) -> list[Block]:
-    layout = say.sentences(_source(reading, say), _position(reading, say), _size(reading, say))
-    return [*cells.paragraph(layout), *cells.present(_columns_table(reading, say, most))]
+    texts = [_table(reading, say), *(_table(join.table, say) for join in reading.joins)]
+    if reading.parts:
+        texts.append(say("reading.combined_size", rows=reading.rows, columns=reading.column_count))
+    paragraphs = [block for text in texts for block in cells.paragraph(text)]
+    return [*paragraphs, *cells.present(_columns_table(reading, say, most))]
+
+
+def join_blocks(reading: Reading | None, say: Language) -> list[Block]:
+    """How each joined table met the main one, and which rows found no match."""
+    if reading is None:
+        return []
+    texts = (_join(join, reading.rows, say) for join in reading.joins)
+    return [block for text in texts for block in cells.paragraph(text)]
+
+
+def _join(join: JoinReading, rows: int, say: Language) -> str:
+    source, periods = join.table.source, ""
+    if join.frequency and join.frequency != join.main_frequency:
+        own, main = (
+            say(f"reading.period.{name}") for name in (join.frequency, join.main_frequency)
+        )
+        how = join.aggregate if join.aggregated else "repeated"
+        periods = say(f"reading.join.by_period.{how}", own=own, main=main)
+    elif join.aggregate and not join.frequency:
+        periods = say(f"reading.join.by_key.{join.aggregate}")
+    unfinished: dict[tuple[str, str], list[str]] = {}
+    for series in join.unfinished:
+        unfinished.setdefault((series.period, series.through), []).append(series.column)
+    ending = "unfinished_sum" if join.aggregate == "sum" else "unfinished"
+    return say.sentences(
+        say("reading.join.on", source=source, on=join.on),
+        periods,
+        say("reading.join.unmatched", n=join.unmatched, rows=rows, examples=join.examples)
+        if join.unmatched
+        else say("reading.join.matched"),
+        *(
+            say(f"reading.join.{ending}", names=names, period=period, through=through)
+            for (period, through), names in unfinished.items()
+        ),
+    )
+
+
+def _table(reading: Reading, say: Language) -> str:
+    """Of stacked files, the first stands for all."""
+    first, *others = reading.parts or (reading,)
+    names = [part.source for part in reading.parts]
+    rows = sum(part.rows for part in reading.parts)
+    return say.sentences(
+        _source(first, say),
+        _position(first, say),
+        _size(first, say),
+        say("reading.long", n=reading.made_long) if reading.made_long else "",
+        say("reading.stacked", n=len(names), names=names, rows=rows) if others else "",
+        say("reading.wide", n=reading.made_wide) if reading.made_wide else "",
+    )
 
 
 def _source(reading: Reading, say: Language) -> str:
@@ -71,4 +124,6 @@ def _read_as(read: ColumnReading, say: Language) -> str:
     if read.kind == "date":
         key = "formatted_date" if read.date_format else "date"
         return say(f"reading.kind.{key}", format=read.date_format)
+    if read.duration:
+        return say("reading.kind.duration")
     return say(f"reading.kind.{'comma_number' if read.decimal == ',' else 'number'}")

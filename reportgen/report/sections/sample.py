@@ -7,6 +7,7 @@ from reportgen.report.document import Block, Cell, Table
 from reportgen.report.sections import cells
 from reportgen.report.sections.cells import BLANK, Column
 from reportgen.report.sections.context import Context
+from reportgen.report.sections.reading import join_blocks
 from reportgen.schema.analysis import Description, Sample
 
 MOST_CAUSES = 15
@@ -16,6 +17,7 @@ def sample_blocks(context: Context) -> list[Block]:
     samples = list(context.analysis.samples.values())
     return [
         *cells.paragraph(_summary(context, samples)),
+        *join_blocks(context.analysis.reading, context.say),
         *cells.present(
             _rows_table(context, samples), _descriptions(context), _correlations(context)
         ),

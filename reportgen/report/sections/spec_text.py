@@ -21,11 +21,14 @@ _MAIL_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 def spec_content(spec: Spec, reading: Reading) -> dict[str, Any]:
     content = spec.model_dump(mode="json", include=set(_SHOWN), exclude_defaults=True)
     data = content.get("data", {})
-    if data.pop("path", None) and reading.format != "frame":
-        content["data"] = data = {"path": reading.source, **data}
-    if "query" in data:
-        # SQL may name servers, files and passwords. Its hash still tells two queries apart.
-        data["query"] = f"sha256:{hashlib.sha256(data['query'].encode()).hexdigest()[:16]}"
+    if reading.format == "frame":
+        data.pop("path", None)
+    for source, table in zip(spec.data.sources, [data, *data.get("join", ())], strict=True):
+        if source.path and "path" in table:
+            table["path"] = source.path.name
+        if "query" in table:
+            # SQL may name servers, files and passwords. Its hash still tells two queries apart.
+            table["query"] = f"sha256:{hashlib.sha256(table['query'].encode()).hexdigest()[:16]}"
     return {key: _masked(content[key]) for key in _SHOWN if content.get(key, {}) != {}}
 
 
@@ -41,12 +44,24 @@ def spec_text(spec: Spec, reading: Reading) -> str:
     content = spec_content(spec, reading)
     parts = [_pairs({key: content[key] for key in _TOP if key in content})]
     for name in _TABLES:
-        table = content.get(name, [])
-        if isinstance(table, dict):
-            parts.append(f"[{name}]\n{_pairs(table)}")
-        else:
-            parts += [f"[[{name}]]\n{_pairs(each)}" for each in table]
+        parts += _tables(name, content.get(name, []))
     return "\n\n".join(filter(None, parts))
+
+
+def _tables(name: str, content: dict[str, Any] | list[dict[str, Any]]) -> list[str]:
+    """A table or a list of tables, each followed by those within it."""
+    parts = []
+    for table in [content] if isinstance(content, dict) else content:
+        inner = {key: value for key, value in table.items() if _holds_tables(value)}
+        heading = f"[{name}]" if table is content else f"[[{name}]]"
+        parts.append(f"{heading}\n{_pairs({k: v for k, v in table.items() if k not in inner})}")
+        for key, value in inner.items():
+            parts += _tables(f"{name}.{key}", value)
+    return parts
+
+
+def _holds_tables(value: Any) -> bool:
+    return isinstance(value[0] if value and isinstance(value, list) else value, dict)
 
 
 def _pairs(table: Mapping[str, Any]) -> str:

@@ -1,0 +1,99 @@
+"""Columns that were typed apart, to one column of one type."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data.combining.base import cell, gathered
+from reportgen.data.dataset import Column
+from reportgen.data.parsing import categories
+from reportgen.data.parsing.rules import ColumnRules, Typed
+from reportgen.errors import InputError, private
+
+_HOLDS = {"number": "numbers", "category": "text", "date": "dates"}
+
+
+def concatenate(pieces: Sequence[Typed], origins: Sequence[str], rules: ColumnRules) -> Typed:
+    """The pieces end to end. `origins` says where each is from, for the error if they disagree."""
+    columns = [piece.column for piece in pieces]
+    filled = {at: column for at, column in enumerate(columns) if not column.missing.all()}
+    kinds = {_content(column): at for at, column in reversed(filled.items())}
+    if len(kinds) > 1:
+        found = " but ".join(
+            f"{_HOLDS[kind]} such as {private(cell(columns[at], columns[at].missing.argmin()))} "
+            f"in {origins[at]}"
+            for kind, at in sorted(kinds.items(), key=lambda kind: kind[1])
+        )
+        raise InputError(
+            f"{rules.source}, column '{rules.name}': it holds {found}. Correct it there, list a "
+            "mark for missing values under 'missing', or list codes under 'categorical'."
+        )
+    # A piece with no values has no type of its own.
+    like = next(iter(filled.values()), columns[0])
+    columns = [
+        column if at in filled else gathered(like, np.full(len(column.values), -1))
+        for at, column in enumerate(columns)
+    ]
+    typed = pieces[next(iter(filled), 0)]._replace(column=_end_to_end(columns, rules))
+    marks = tuple(sorted({mark for piece in pieces for mark in piece.missing_marks}))
+    merged = {name for piece in pieces for name in piece.merged}
+    merged.update({name for column in columns for name in column.levels} - {*typed.column.levels})
+    return typed._replace(missing_marks=marks, merged=tuple(sorted(merged)))
+
+
+def _content(column: Column) -> str:
+    return "number" if column.level_numbers is not None else column.kind
+
+
+def _end_to_end(columns: list[Column], rules: ColumnRules) -> Column:
+    first = columns[0]
+    if all(column.kind == first.kind and column.levels == first.levels for column in columns):
+        values = np.concatenate([column.values for column in columns])
+        return replace(first, values=values, rounding=max(column.rounding for column in columns))
+    # Codes such as 01001 and 90210, or value labels, show as such in only some pieces.
+    labels = {
+        number: level
+        for column in columns
+        for number, level in zip(column.level_numbers or (), column.levels, strict=False)
+    }
+    if any((column.values % 1 > 0).any() for column in columns if column.kind == "number"):
+        return Column("number", np.concatenate(list(map(numbers_behind, columns))))
+    columns = [
+        column if column.kind == "category" else categories.from_numbers(column.values, labels)
+        for column in columns
+    ]
+    return _united_levels(columns, rules)
+
+
+def _united_levels(columns: list[Column], rules: ColumnRules) -> Column:
+    names = [name for column in columns for name in column.levels]
+    starts = np.cumsum([0, *(len(column.levels) for column in columns)])
+    codes = np.concatenate(
+        [
+            np.where(c.missing, -1, c.values + start)
+            for c, start in zip(columns, starts, strict=False)
+        ]
+    )
+    levels, numbers = list(dict.fromkeys(names)), None
+    pairs = {pair for c in columns for pair in zip(c.level_numbers or (), c.levels, strict=False)}
+    if len(pairs) == len(levels):
+        numbers, levels = map(list, zip(*sorted(pairs), strict=True))
+    elif all(list(column.levels) == sorted(column.levels) for column in columns):
+        usual = {} if rules.is_categorical else categories.usual_spellings(names, codes[codes >= 0])
+        names = [usual.get(name, name) for name in names]
+        levels = sorted(set(names))
+    return Column(
+        "category",
+        categories.recoded(names, codes, levels),
+        tuple(levels),
+        tuple(numbers) if numbers else None,
+        labelled=any(column.labelled for column in columns),
+    )
+
+
+def numbers_behind(column: Column) -> np.ndarray:
+    """The numbers of a column of numbers, or of one of numeric codes."""
+    if column.kind == "number":
+        return column.values
+    return np.append(column.level_numbers or (), np.nan)[column.values]

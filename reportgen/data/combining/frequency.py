@@ -1,0 +1,84 @@
+"""How often a column of dates has a value, and which period a date falls in."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+_MONTHS = {"year": 12, "half-year": 6, "quarter": 3, "month": 1}
+_FINEST_FIRST = ("moment", "day", "week", "month", "quarter", "half-year", "year")
+_DAY = 86_400
+_MONDAY = 4
+"""Days are counted from 1 January 1970, a Thursday."""
+
+
+@dataclass(frozen=True)
+class Frequency:
+    name: str
+    week_start: int = _MONDAY
+    weekends: bool = True
+    """Whether a daily series has values on Saturdays and Sundays."""
+
+    @classmethod
+    def of(cls, dates: np.ndarray) -> Self:
+        """Dates are months or longer only if they keep to one part of the month.
+
+        So the dates of events, however far apart, stay days.
+        """
+        moments = np.unique(dates[~np.isnat(dates)])
+        days = moments.astype("datetime64[D]")
+        if len(np.unique(days)) < len(days):
+            return cls("moment")
+        if len(days) < 3:
+            return cls("day")
+        months = days.astype("datetime64[M]")
+        steps = np.diff(months).astype(int)
+        if steps.all() and np.ptp((days - months).astype(int)) <= 7:
+            step = np.gcd.reduce(steps)
+            return cls(next(name for name, length in _MONTHS.items() if step % length == 0))
+        gaps = np.diff(days).astype(int)
+        if np.median(gaps) == 7 and gaps.min() >= 3:
+            # A Monday starts its week. Any other day ends it, as in "the week ending Friday".
+            usual = int(np.bincount(days.astype(int) % 7).argmax())
+            return cls("week", usual if usual == _MONDAY else usual + 1)
+        return cls("day", weekends=bool(np.mean(~np.is_busday(days)) > 0.05))
+
+    @property
+    def months(self) -> int:
+        """The length of a period in months, or 0 for shorter periods."""
+        return _MONTHS.get(self.name, 0)
+
+    def is_finer_than(self, other: "Frequency") -> bool:
+        return _FINEST_FIRST.index(self.name) < _FINEST_FIRST.index(other.name)
+
+    def periods(self, dates: np.ndarray) -> np.ndarray:
+        """The number of each date's period since 1970, or NaN."""
+        if self.months:
+            counts = dates.astype("datetime64[M]").astype(np.int64) // self.months
+        else:
+            seconds = dates.astype("datetime64[s]").astype(np.int64)
+            days = seconds // _DAY
+            counts = {"moment": seconds, "day": days, "week": (days - self.week_start) // 7}[
+                self.name
+            ]
+        return np.where(np.isnat(dates), np.nan, counts)
+
+    def shifted(self, dates: np.ndarray, steps: int) -> np.ndarray:
+        """When the value so many steps later would be due; for moments, so many days later."""
+        if self.months:
+            return dates.astype("datetime64[M]") + steps * self.months
+        days = dates.astype("datetime64[D]")
+        if self.weekends:
+            return days + steps * (7 if self.name == "week" else 1)
+        return np.busday_offset(days, steps, roll="backward" if steps > 0 else "forward")
+
+    def label(self, date: np.datetime64) -> str:
+        """The date's period as a reader would write it: 2020, 2020Q2, 2020-04 or 2020-04-15."""
+        year, month = divmod(int(date.astype("datetime64[M]").astype(int)), 12)
+        spellings = {
+            "year": f"{1970 + year}",
+            "half-year": f"{1970 + year}H{month // 6 + 1}",
+            "quarter": f"{1970 + year}Q{month // 3 + 1}",
+            "month": f"{1970 + year}-{month + 1:02}",
+        }
+        return spellings.get(self.name, str(date).removesuffix("T00:00:00"))
