@@ -68,6 +68,8 @@ class Cell:
     span: int = 1
     alternatives: dict[str, str] = field(default_factory=dict)
     """For a standard error: the texts for 't', 'p' and 'ci' that HTML can show in its place."""
+    exact: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    """The numbers behind `alternatives`. An interval has its two ends under 'ci'."""
 
 
 Row = tuple[Cell, ...]
@@ -100,6 +102,21 @@ class Table:
     """Columns before which a table that is too wide is best split."""
     label: str = ""
     """'Table 3', filled in when the document is numbered."""
+    models: Literal["columns", "rows", ""] = ""
+    """Where the models stand, in a table that compares them. HTML can hide each."""
+
+
+@dataclass(frozen=True)
+class PathStep:
+    """One model on a penalty path, as the HTML shows it when the reader moves there."""
+
+    title: str
+    position: float
+    """Along the figure's x axis, from 0 at the left to 1."""
+    scores: tuple[tuple[str, str], ...]
+    terms: tuple[tuple[str, str], ...]
+    """Each a name and its value."""
+    chosen: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,6 +127,7 @@ class Figure:
     chart: Chart
     notes: tuple[str, ...] = ()
     label: str = ""
+    steps: tuple[PathStep, ...] = ()
 
 
 Block = Paragraph | Heading | Bullets | Code | Table | Figure

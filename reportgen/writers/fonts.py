@@ -28,7 +28,6 @@ PRINT_FACES = {
     ("Report Serif", "normal", "italic"): _MATPLOTLIB / "STIXGeneralItalic.ttf",
     ("Report Serif", "bold", "italic"): _MATPLOTLIB / "STIXGeneralBolIta.ttf",
     ("Report Mono", "normal", "normal"): _MATPLOTLIB / "DejaVuSansMono.ttf",
-    # The text in figures asks for it by this name.
     ("Report Symbols", "normal", "normal"): _MATPLOTLIB / "DejaVuSans.ttf",
 }
 # Characters that both weights hold. If the regular face stood in for the bold, WeasyPrint would

@@ -1,6 +1,9 @@
 """The one place where a document's charts become images."""
 
+import re
 from base64 import b64encode
+from dataclasses import replace
+from math import ceil
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -9,6 +12,8 @@ from reportgen.report.document import Document, Figure
 
 ImageFormat = Literal["svg", "png", "pdf"]
 
+_PHONE_WIDTH = 3.5
+"""In inches, so that the image is shown at about its own size."""
 _drawn: WeakKeyDictionary[Chart, dict[ImageFormat, bytes]] = WeakKeyDictionary()
 
 
@@ -26,6 +31,26 @@ def _image(figure: Figure, format: ImageFormat) -> bytes:
     if format not in images:
         images[format] = draw(figure.chart, format)
     return images[format]
+
+
+def draw_narrow(figure: Figure) -> bytes:
+    """The figure as an SVG for a phone, with its panels under one another."""
+    from reportgen.writers.drawing import draw
+
+    chart = figure.chart
+    panels = tuple(panel for panel in chart.panels if panel.layers)
+    row_height = chart.height / max(ceil(len(chart.panels) / chart.columns), 1)
+    height = (row_height + 0.3) * max(len(panels), 1)
+    shared = chart.shared if chart.columns == 1 else None
+    narrow = replace(chart, width=_PHONE_WIDTH, height=height, columns=1, shared=shared)
+    return draw(replace(narrow, panels=panels), "svg")
+
+
+def plot_area(svg: bytes, chart: Chart) -> tuple[float, float]:
+    """The left edge and the width of the first panel, as shares of the image's width."""
+    clip = re.search(rb'<clipPath[^>]*>\s*<rect x="([\d.]+)" y="[^"]*" width="([\d.]+)"', svg)
+    width = 72 * chart.width
+    return (float(clip[1]) / width, float(clip[2]) / width) if clip else (0, 1)
 
 
 def data_uri(content: bytes, media_type: str) -> str:

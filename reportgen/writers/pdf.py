@@ -41,7 +41,7 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
             if not (rule := _shrink_figure(document, laid_out.pages)):
                 break
             rules += rule
-        content = laid_out.write_pdf()
+        content = laid_out.write_pdf(pdf_tags=True)
     if refused:
         raise InputError(
             f"[report]: the logo or a template refers to {refused[0][:200]}, but a report loads "

@@ -42,6 +42,7 @@ class TablePart:
     widths: tuple[float, ...]
     size: float
     continued: bool
+    page_height: float = TEXT_HEIGHT
 
     def width_of(self, placed: Placed) -> float:
         return sum(self.widths[placed.start : placed.start + placed.cell.span])
@@ -54,8 +55,9 @@ class TablePart:
 
     @property
     def short(self) -> bool:
-        """Whether moving it whole to the next page leaves no more than a modest gap."""
-        return self._depths[-1] < _MODEST_GAP
+        """Whether it is never broken: a regression table that fits a page, or any small one."""
+        most = self.page_height if self.table.models == "columns" else _MODEST_GAP
+        return self._depths[-1] < most
 
     def holds_on(self, index: int) -> bool:
         """Whether a page may not break after this group of rows.
@@ -90,7 +92,11 @@ class TablePart:
         return max(math.ceil(text_width(placed.text) / room), 1)
 
 
-def split(table: Table) -> list[TablePart]:
+def text_height(paper: str) -> float:
+    return PAPER[paper][1] - TOP - BOTTOM
+
+
+def split(table: Table, page_height: float = TEXT_HEIGHT) -> list[TablePart]:
     """The fewest parts that fit the text width, at the largest size that needs no more."""
     grid = aligned(table)
     least = {names: _width_range(grid, names)[0] for names in (_NAMES_EMS, _TEXT_EMS)}
@@ -104,7 +110,10 @@ def split(table: Table) -> list[TablePart]:
         part_grid = grid if piece is table else aligned(piece)
         ems = _share_out(part_grid, TEXT_WIDTH / size, names, stretch=piece is not table)
         widths = tuple(width * size for width in ems)
-        parts.append(TablePart(piece, part_grid, widths, size, continued=bool(parts)))
+        part = TablePart(piece, part_grid, widths, size, bool(parts), page_height)
+        # Smaller type is the lesser evil where it keeps a regression table on one page.
+        smaller = [replace(part, size=s) for s in SIZES if s <= size and table.models == "columns"]
+        parts.append(next((option for option in smaller if option.short), part))
     return parts
 
 

@@ -59,7 +59,9 @@ def coefficients(models=3, terms=4, names=(), groups=(), seed=0):
                 "ci": f"[{estimate - 2 * error:.3f}, {estimate + 2 * error:.3f}]",
             }
             estimates.append(number(estimate, "*" * chance.randrange(4)))
-            errors.append(number(error, pattern="({:.3f})", alternatives=views))
+            ends = (estimate - 2 * error, estimate + 2 * error)
+            exact = {"t": (estimate / error,), "p": (0.04212345,), "ci": ends}
+            errors.append(number(error, pattern="({:.3f})", alternatives=views, exact=exact))
         body.append(RowGroup((tuple(estimates), tuple(errors))))
     foot = (
         (Cell("Observations"), *[number(3010, pattern="{:,}")] * models),
@@ -76,6 +78,7 @@ def coefficients(models=3, terms=4, names=(), groups=(), seed=0):
         (*body, RowGroup(foot, rule_above=True)),
         ("Standard errors in parentheses.", "* p < 0.1, ** p < 0.05, *** p < 0.01."),
         label="Table 2",
+        models="columns",
     )
 
 
@@ -95,6 +98,7 @@ def scoreboard(names=("Short", "Long", "Middle"), errors=(9.5, 10.25, -0.5)):
             benchmark,
         ),
         sortable=True,
+        models="rows",
         label="Table 1",
     )
 

@@ -116,10 +116,10 @@ def test_scripts_that_no_bundled_font_has_raise_no_warning(format):
     )
 
 
-def test_svg_text_first_asks_for_the_measured_font_that_the_pdf_carries():
+def test_svg_text_first_asks_for_the_typeface_of_the_pdfs_text():
     style = elements(labelled("a"), "text")[0].get("style")
     family = style.split("font-family: '")[1].split("'")[0]
-    assert PRINT_FACES[family, "normal", "normal"].name == "DejaVuSans.ttf"
+    assert PRINT_FACES[family, "normal", "normal"].name == "STIXGeneral.ttf"
 
 
 def test_only_dense_layers_are_rasterised():
@@ -135,11 +135,13 @@ def test_a_point_is_painted_where_the_tick_labels_say():
     chart = chart_of(point, x=Axis("", "log", (2000, 0.5)), y=Axis(limits=(-0.5, 4.5)))
     rows, columns = np.nonzero((pixels(chart) == (255, 0, 0)).all(axis=2))
     with pdfplumber.open(io.BytesIO(draw(chart, "pdf"))) as pdf:
-        words = pdf.pages[0].extract_words()
+        words = pdf.pages[0].extract_words(return_chars=True)
     across = next(word for word in words if word["text"] == "100")
     up = next(word for word in words if word["text"] == "3" and word["x0"] < 15)
     assert columns.mean() * 72 / 200 == pytest.approx((across["x0"] + across["x1"]) / 2, abs=1)
-    assert rows.mean() * 72 / 200 == pytest.approx((up["top"] + up["bottom"]) / 2, abs=1.5)
+    # A digit of this font stands 0.68 em above its baseline.
+    middle = 180 - up["chars"][0]["matrix"][5] - 0.34 * 8.5
+    assert rows.mean() * 72 / 200 == pytest.approx(middle, abs=1.5)
 
 
 def test_data_beyond_the_limits_stays_inside_the_panel():

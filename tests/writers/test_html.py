@@ -8,12 +8,17 @@ import shutil
 from base64 import b64decode
 from dataclasses import replace
 
+import pdfplumber
 import pytest
 from fontTools.ttLib import TTFont
 from playwright.sync_api import sync_playwright
+from support.figures import simulated
 from support.writers import coefficients, document, full_document, rendered, scoreboard, words
 
-from reportgen.report.document import Code, Paragraph
+import reportgen
+from reportgen.report.document import Cell, Code, Paragraph, RowGroup
+
+at_both_widths = pytest.mark.parametrize("width", [1280, 360])
 
 POINTS = """table => [...table.querySelectorAll('tbody:not(.rule) td:last-child')].map(cell => {
     const range = document.createRange(), at = cell.textContent.indexOf('.');
@@ -117,7 +122,8 @@ def test_the_csv_has_full_numbers_and_no_formulas(show):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download Table 2").click()
     rows = list(csv.reader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
-    assert [row[0] for row in rows[2:8]] == ["'=1+1", "", '\'+ "a", b', "", "' @x", ""]
+    assert [row[0] for row in rows[2:8:2]] == ["'=1+1", '\'+ "a", b', "' @x"]
+    assert rows[3][0] == "'=1+1: Standard error"
     values = [row[1].value for group in table.body for row in group.rows]
     assert [float(row[1]) for row in rows[2:]] == values
 
@@ -132,7 +138,7 @@ def test_copy_puts_the_table_on_the_clipboard(show):
     markup = page.evaluate(
         "async () => (await (await navigator.clipboard.read())[0].getType('text/html')).text()"
     )
-    assert "&lt;b&gt;" in markup and ">=1+1" not in markup and ">9.500<" in markup
+    assert "&lt;b&gt;" in markup and ">=1+1" not in markup and ">10.25<" in markup
 
 
 def test_a_japanese_font_is_embedded_only_for_the_characters_used():
@@ -159,3 +165,140 @@ def test_japanese_is_set_in_the_embedded_font_from_the_first_line(show, language
         node = tools.send("DOM.querySelector", {"nodeId": root, "selector": selector})
         fonts = tools.send("CSS.getPlatformFontsForNode", node)["fonts"]
         assert [font["glyphCount"] for font in fonts if font["isCustomFont"]] == [count]
+
+
+@pytest.fixture(scope="module")
+def study():
+    models = [{"name": "A", "formula": "y ~ x0"}, {"name": "B", "formula": "y ~ x0 + x1 + x2"}]
+    lasso = [{"formula": "y ~ x0 + x1 + x2 + x3"}]
+    return reportgen.run({"focus": "x0", "model": models, "lasso": lasso}, data=simulated())
+
+
+def exported(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download Table 2").press("Enter")
+    return list(csv.reader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
+
+
+@at_both_widths
+def test_a_model_is_hidden_and_shown_by_keyboard_and_leaves_the_export(show, width):
+    table = coefficients(groups=[("OLS", 2), ("IV", 1)])
+    page = show(document(scoreboard(), table), width)
+    box = page.get_by_role("checkbox", name="Model 1")
+    box.press("Space")
+    headings = page.locator("#table-coefficients thead th:visible")
+    assert headings.all_inner_texts() == ["OLS", "IV", "(2)", "(3)", "Model 2", "Model 3"]
+    assert headings.nth(0).bounding_box()["width"] == headings.nth(2).bounding_box()["width"]
+    assert list(map(float, exported(page)[4][1:])) == [c.value for c in table.body[0].rows[1][2:]]
+    box.press("Space")
+    assert headings.count() == 8
+    page.get_by_role("checkbox", name="Short").press("Space")
+    names = page.locator("#table-scoreboard tbody th:visible").all_inner_texts()
+    assert names == ["Least squares", "Long", "Middle", "Mean only"]
+
+
+@at_both_widths
+def test_the_filter_finds_terms_and_levels_and_keeps_the_foot(show, width):
+    table = coefficients(1, names=["Schooling", "Age"])
+    north = RowGroup(((Cell("Region"), Cell()), (Cell("North", style="indent"), Cell("1", 1))))
+    south = RowGroup(((Cell("South", style="indent"), Cell("2", 2)),))
+    page = show(document(replace(table, body=(north, south, *table.body))), width)
+    for typed, names in {
+        "school": ["Schooling"],
+        "south": ["Region", "South"],
+        "region": ["Region", "North", "South"],
+        "zz": [],
+    }.items():
+        page.get_by_label("Filter terms").clear()
+        page.keyboard.type(typed)
+        assert page.locator("tbody th:visible").all_inner_texts() == [*names, "Observations", "R²"]
+    assert page.get_by_text("No term matches.").is_visible()
+
+
+@at_both_widths
+def test_the_export_names_what_stands_under_the_estimates_and_does_not_round_it(show, width):
+    table = coefficients(1, 1)
+    exact = table.body[0].rows[1][1].exact
+    page = show(document(table), width)
+    for view, names in {
+        "t": ["term 0: t statistic"],
+        "p": ["term 0: p-value"],
+        "ci": ["term 0: Interval, lower", "term 0: Interval, upper"],
+    }.items():
+        page.get_by_label("Under each estimate").press("ArrowDown")
+        beneath = [(name, float(value)) for name, value in exported(page)[3:-2]]
+        assert beneath == list(zip(names, exact[view], strict=True))
+
+
+@at_both_widths
+def test_names_and_headings_stay_in_view_and_cut_no_number(show, width):
+    page = show(document(coefficients(14, 40)), width)
+    page.locator(".scroll").evaluate("box => box.scrollTo(120, 500)")
+    page.wait_for_selector(".covered")
+    frame = page.locator(".scroll").bounding_box()
+    name = page.get_by_role("rowheader", name="term 20").bounding_box()
+    assert name["x"] == pytest.approx(frame["x"], abs=1)
+    assert page.locator("thead").bounding_box()["y"] == pytest.approx(frame["y"], abs=2)
+    starts = page.eval_on_selector_all(
+        "td.d:not(.covered)",
+        """cells => cells.map(cell => {
+            const range = document.createRange();
+            range.selectNodeContents(cell);
+            return range.getBoundingClientRect().left;
+        })""",
+    )
+    assert len(starts) > 800 and min(starts) >= name["x"] + name["width"]
+
+
+def test_the_headings_of_a_narrow_table_follow_the_page(show):
+    page = show(document(coefficients(2, 40)))
+    page.wait_for_selector(".fits")
+    page.evaluate("scrollTo(0, 900)")
+    assert page.locator("thead").bounding_box()["y"] == pytest.approx(0, abs=1)
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_printing_keeps_all_of_fourteen_models(show, scripts):
+    table = coefficients(14, 3)
+    page = show(document(table), java_script_enabled=scripts)
+    if scripts:
+        page.get_by_role("checkbox", name="Model 2").uncheck()
+    pages = pdfplumber.open(io.BytesIO(page.pdf(prefer_css_page_size=True))).pages
+    text = " ".join(each.within_bbox(each.bbox).extract_text() for each in pages)
+    assert [cell.text for cell in table.body[0].rows[0] if cell.text not in text] == []
+    if scripts:
+        assert min(c["size"] for each in pages for c in each.chars if c["text"].isdigit()) > 7
+        assert page.locator("thead tr:last-child th:visible").count() == 13
+
+
+@at_both_widths
+def test_the_slider_walks_the_path_by_keyboard(show, study, width):
+    (path,) = study.analysis.lasso_paths
+    page = show(study.document, width)
+    slider = page.get_by_label("Move along the path")
+    slider.press("Home")
+    assert page.locator(".terms dt").count() == 0
+    left = page.locator(".cursor").bounding_box()["x"]
+    slider.press("ArrowRight")
+    slider.press("ArrowRight")
+    assert page.locator(".terms dt").all_inner_texts() == ["x0", "x1"]
+    size, aic, bic, error = map(float, page.locator(".scores dd").all_inner_texts())
+    assert (size, aic, bic) == pytest.approx((2, path.aic[2], path.bic[2]), rel=1e-4)
+    assert min(path.cv.mse) < error**2 < max(path.cv.mse)
+    assert page.locator(".cursor").bounding_box()["x"] > left
+
+
+@at_both_widths
+def test_a_finding_leads_to_its_own_row(show, study, width):
+    page = show(study.document, width)
+    page.get_by_role("link", name="Main estimate").press("Enter")
+    assert page.locator("#table-coefficients :target th").inner_text() == "x0"
+
+
+def test_chart_text_is_legible_on_a_phone(show, study):
+    page = show(study.document, 360)
+    sizes = page.eval_on_selector_all(
+        "figure img", "all => all.map(img => 8.5 * 4 / 3 * img.width / img.naturalWidth)"
+    )
+    assert len(sizes) == 2 and min(sizes) > 10
+    assert page.evaluate("document.documentElement.scrollWidth") == 360

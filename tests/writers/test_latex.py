@@ -67,3 +67,18 @@ def test_a_japanese_report_compiles_with_lualatex(tmp_path):
     assert files["report.tex"].startswith(b"% !TeX program = lualatex")
     text = compiled("lualatex", tmp_path / "report.tex")[0].extract_text().replace(" ", "")
     assert "教育の収益率" in text and "目次" in text and "表1" in text
+
+
+def test_a_plain_tabular_needs_only_booktabs(tmp_path):
+    table = coefficients(2, names=["$5 & 10%_up", "[1] α", "*star"], groups=[("OLS", 2)])
+    files = saved(with_blocks(full_document(), replace(table, id="alone")), tmp_path)
+    assert b"\\caption" not in files["report_files/alone-tabular.tex"]
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\begin{table}\caption{Mine}"
+        r"\input{report_files/alone-tabular}\end{table}"
+        r"\input{report_files/table-scoreboard-tabular}\end{document}"
+    )
+    (page,) = compiled("pdflatex", tmp_path / "paper.tex")
+    text = page.extract_text()
+    assert "5 & 10%" in text and "*star" in text and "Least squares" in text
+    assert all(cell.text.lstrip("−") in text for cell in table.body[1].rows[0][1:])

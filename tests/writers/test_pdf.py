@@ -112,7 +112,7 @@ def test_a_table_breaks_well_wherever_on_the_page_it_starts(tmp_path):
     starts = [*range(324, 420, 16), *range(570, 630, 12)]
     css = (f"#s{start} {{ break-before: page; padding-top: {start}pt }}" for start in starts)
     (tmp_path / "style.css").write_text("".join(css))
-    table = coefficients(models=1, terms=13)
+    table = replace(coefficients(models=1, terms=13), models="")
     sections = tuple(Section(f"s{n}", "Part", (replace(table, id=f"t{n}"),), "1") for n in starts)
     for page in pages_of(replace(document(templates=tmp_path), sections=sections))[1:]:
         text = page.extract_text()
@@ -175,3 +175,25 @@ def test_a_template_cannot_bring_in_a_file(tmp_path):
     (tmp_path / "style.css").write_text(f"h1 {{ background: url({tmp_path.as_uri()}/other.css) }}")
     with pytest.raises(InputError, match=r"other\.css, but a report loads nothing from disk"):
         rendered(document(templates=tmp_path), "pdf")
+
+
+def test_a_regression_table_that_fits_a_page_is_not_split():
+    pages = pages_of(document(Paragraph(words("word " * 300)), coefficients(2, 22)))
+    assert [len(page.search(r"term \d+")) for page in pages] == [0, 22]
+
+
+def test_the_pdf_is_tagged_with_its_headings_tables_and_alt_text():
+    def walk(nodes):
+        for node in nodes:
+            yield node
+            yield from walk(node.get("children", ()))
+
+    tags = list(walk(pdfplumber.open(io.BytesIO(rendered(full_document(), "pdf"))).structure_tree))
+    assert {"H1", "H2", "Table", "TH", "TD", "L", "Figure"} <= {tag["type"] for tag in tags}
+    assert "A curve that peaks" in {tag.get("alt_text") for tag in tags}
+
+
+def test_a_figure_is_set_in_the_typeface_of_the_text():
+    (page,) = pages_of(document(Paragraph(words("prose")), figure()))
+    curve, prose = (page.search(text)[0]["chars"][0] for text in ("curve", "prose"))
+    assert curve["fontname"] == prose["fontname"]

@@ -80,3 +80,16 @@ def test_a_mistake_names_the_template_and_line(tmp_path, line, cause):
 def test_nothing_in_the_folder_is_silently_ignored(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         rendered(document(templates=folder_with(tmp_path, **files)), "html")
+
+
+def test_a_users_macro_replaces_ours_and_can_call_it(tmp_path):
+    (tmp_path / "tables.html").write_text(
+        '{% import "reportgen/tables.html" as ours %}{% macro cell(cell) %}'
+        '{% if cell.value and cell.value < 0 %}<td class="loss">{{ cell.text }}</td>'
+        "{% else %}{{ ours.cell(cell) }}{% endif %}{% endmacro %}"
+    )
+    page = rendered(full_document(templates=tmp_path), "html").decode()
+    assert '<td class="loss">−0.500</td>' in page and ">9.500</td>" in page
+    (tmp_path / "tables.html").write_text("{% macro cel(cell) %}{% endmacro %}")
+    with pytest.raises(InputError, match=r"no macro 'cel'.*'cell'"):
+        rendered(full_document(templates=tmp_path), "html")

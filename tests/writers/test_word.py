@@ -15,9 +15,12 @@ def test_headings_lists_links_and_pictures_are_words_own():
     assert ("Heading 1", "2  Comparison") in styled
     assert ("Heading 2", "How to read it") in styled
     assert ("List Bullet", "Schooling pays. See Table 2.") in styled
-    (anchor,) = file.element.xpath("//w:hyperlink/@w:anchor")
-    (target,) = file.element.xpath(f"//w:p[w:bookmarkStart/@w:name='{anchor}']")
-    assert target.text == "Table 2. Estimated coefficients"
+    (reference,) = file.element.xpath("//w:instrText[starts-with(., 'REF')]/text()")
+    start = f"//w:bookmarkStart[@w:name='{reference.split()[1]}']"
+    marked = file.element.xpath(f"{start}/../w:bookmarkEnd/preceding-sibling::*//w:t/text()")
+    assert marked == ["Table ", "2"]
+    counters = file.element.xpath("//w:instrText[starts-with(., 'SEQ')]/text()")
+    assert [counter.split()[1] for counter in counters] == ["Table", "Figure", "Table"]
     assert file.element.xpath("//wp:docPr/@descr") == ["A curve that peaks"]
     assert file.sections[0].page_width.inches == 8.5
 

@@ -21,6 +21,7 @@ from reportgen.report.chart import (
     Style,
     series_style,
 )
+from reportgen.report.charts.path_steps import path_steps
 from reportgen.report.charts.penalty_axis import (
     MOST_NAMED,
     PenaltyAxis,
@@ -75,6 +76,7 @@ def path_figure(context: Context, path: LassoPath) -> Figure | None:
         say.sentences(say("figures.path.alt", n=len(curves), first=entering), view.alt),
         Chart(TEXT_WIDTH, 3.4, (panel,)),
         tuple(notes),
+        steps=path_steps(context, path, view),
     )
 
 

@@ -47,6 +47,7 @@ def coefficient_table(
         _header(context, columns, several_outcomes=len(outcomes) > 1),
         tuple(body),
         cells.distinct(_notes(context, fits, choice, by_term, body)),
+        models="columns",
         seams=tuple(
             at for at, (a, b) in enumerate(pairwise(fits), 2) if bool(a.rule) != bool(b.rule)
         ),

@@ -111,7 +111,7 @@ def _table(node: Node, caption: str) -> Table:
 
 
 def _text(node: Node) -> Text:
-    return tuple(span for span in _spans(node, Span("")) if span.text)
+    return tuple(span for span in _spans(node, Span("")) if span.text or span.link)
 
 
 def _plain(node: Node) -> str:
@@ -134,5 +134,7 @@ def _spans(node: Node, style: Span) -> Iterator[Span]:
             style = replace(style, emphasis=True)
         case "link" if (address := str(node.attrs["href"])).lower().startswith(_LINKS):
             style = replace(style, link=unquote(address) if address[0] == "#" else address)
+            if not node.children:
+                yield style
     for child in node.children:
         yield from _spans(child, style)

@@ -91,7 +91,8 @@ def marginal_table(context: Context) -> Table | None:
     names = (BLANK, *(Cell(context.model_label(fit.name)) for fit in fits))
     notes = (say.sentences(say("effects.marginal_note"), stacked_note(context, fits)),)
     header = (cells.spanning_row(units), names)
-    return Table("table-marginal-effects", say("effects.marginal"), header, body, notes)
+    caption = say("effects.marginal")
+    return Table("table-marginal-effects", caption, header, body, notes, models="columns")
 
 
 def error_check_blocks(context: Context) -> list[Block]:

@@ -36,7 +36,8 @@ def show(context: Context, item: Estimate | None, least_places: int = 0) -> Show
 
     interval = BLANK
     if item.ci_low is not None and item.ci_high is not None:
-        interval = Cell(f"[{cell(item.ci_low).text}, {cell(item.ci_high).text}]")
+        text = f"[{cell(item.ci_low).text}, {cell(item.ci_high).text}]"
+        interval = Cell(text, exact={"ci": (item.ci_low, item.ci_high)})
     return Shown(cell(item.estimate), cell(item.std_error), interval)
 
 
@@ -53,15 +54,21 @@ def _stacked(context: Context, item: Estimate | None) -> tuple[Cell, Cell]:
     if item is None or item.estimate is None or item.std_error is None:
         return shown.estimate, BLANK
     alternatives = {"ci": shown.interval.text} if shown.interval.text else {}
+    exact = dict(shown.interval.exact)
     stars = ""
     if item.p_value is not None:
         stars = "*" * sum(item.p_value < level for level in context.spec.table.stars)
         alternatives["p"] = f"({numbers.p_value(item.p_value)})"
+        exact["p"] = (item.p_value,)
     if isinstance(item, Coefficient) and item.statistic is not None:
-        alternatives["t"] = f"({numbers.fixed(item.statistic, 2)})"
+        exact["t"] = (item.statistic,)
     elif item.std_error and not (isinstance(item, Effect) and item.response == "percent"):
-        alternatives["t"] = f"({numbers.fixed(item.estimate / item.std_error, 2)})"
-    error = replace(shown.error, text=f"({shown.error.text})", alternatives=alternatives)
+        exact["t"] = (item.estimate / item.std_error,)
+    if "t" in exact:
+        alternatives["t"] = f"({numbers.fixed(exact['t'][0], 2)})"
+    error = replace(
+        shown.error, text=f"({shown.error.text})", alternatives=alternatives, exact=exact
+    )
     return replace(shown.estimate, mark=stars), error
 
 

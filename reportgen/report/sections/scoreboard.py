@@ -53,7 +53,7 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
         say("scoreboard.note.probability")
         * any(f.kind in ("logit", "probit") and f.cv for f in models),
     ]
-    return replace(table, notes=cells.distinct(notes), sortable=True)
+    return replace(table, notes=cells.distinct(notes), sortable=True, models="rows")
 
 
 def _fit_columns(context: Context, panel: ModelSet) -> list[Column]:
@@ -130,7 +130,7 @@ def _evidence(context: Context, panels: Sequence[ModelSet]) -> Table | None:
         say("scoreboard.note.gap", level=LEVEL),
         say("scoreboard.note.same_model") * any(total > 1.0001 for total in totals),
     )
-    return replace(table, notes=(note,), sortable=True)
+    return replace(table, notes=(note,), sortable=True, models="rows")
 
 
 def _weights(context: Context, panel: ModelSet) -> Column:

@@ -115,4 +115,6 @@ def _table(context: Context, sweep: Sweep, lines: Sequence[Series], number: int)
 
 
 def _band(band: tuple[float, float] | None, places: int) -> Cell:
-    return Cell(f"[{', '.join(numbers.r2(end, places) for end in band)}]") if band else BLANK
+    if not band:
+        return BLANK
+    return Cell(f"[{', '.join(numbers.r2(end, places) for end in band)}]", exact={"ci": band})

@@ -1,5 +1,5 @@
-"""Charts, drawn with matplotlib."""
+"""Charts, drawn on matplotlib's `Axes`."""
 
-from reportgen.writers.drawing.image import draw
+from reportgen.writers.drawing.image import draw, editable_figure
 
-__all__ = ["draw"]
+__all__ = ["draw", "editable_figure"]

@@ -1,30 +1,22 @@
-"""A chart laid out as shapes: margins measured from the text, then axes, layers and labels.
+"""A chart's panels as `Axes`, inside margins that are fixed from the length of their text.
 
-Matplotlib's own axes and layout engines would cost several times as much as the whole of this.
+Matplotlib's layout engines would draw the figure twice over to find the same margins.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from math import ceil
 
-from reportgen.report.chart import GREY, Chart, Panel, Style
-from reportgen.writers.drawing import labels
-from reportgen.writers.drawing.scales import Scale, Ticks, fit_scale
-from reportgen.writers.drawing.shapes import (
-    Box,
-    Frame,
-    Label,
-    Shape,
-    Stroke,
-    layer_shapes,
-    segments,
-    text_block,
-)
-from reportgen.writers.drawing.text import LEADING, SIZE, block_width, text_width, wrap
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
-_AXIS = Style(GREY, width=0.6)
-_GRID = Style("#e9e9e9", width=0.5)
+from reportgen.report.chart import GREY, INK, Chart, Panel
+from reportgen.writers.drawing import labels
+from reportgen.writers.drawing.axis import set_range, set_ticks
+from reportgen.writers.drawing.layers import draw_layer
+from reportgen.writers.drawing.text import FAMILIES, LEADING, SIZE, block_width, look_of, wrap
+
 _TICK = 2.5
 _GAP = 5.0
 _EDGE = 2.0
@@ -32,28 +24,30 @@ _OVERHANG = 10.0
 """The least room to the right of a panel, for half of its last tick label."""
 
 
-@dataclass(frozen=True)
-class _Cell:
-    """A panel with its scales and the widths of the text on either side."""
+@dataclass
+class _Slot:
+    """A panel's axes, and the room that its text takes. Lengths are in points."""
 
     panel: Panel
-    x: Scale
-    y: Scale
+    axes: Axes
+    row: int
+    column: int
     names_x: bool
     names_y: bool
-    y_ticks: Ticks
-    y_title_lines: int
-    tick_width: float
-    label_width: float
+    tick_width: float = 0
+    y_title_lines: int = 0
+    label_width: float = 0
+    overhang: float = _OVERHANG
 
     @property
     def left(self) -> float:
         title = self.y_title_lines * LEADING + _GAP if self.y_title_lines else 0
-        return _EDGE + title + self.tick_width + _GAP
+        return max(_EDGE + title + self.tick_width + _GAP, self.overhang)
 
     @property
     def right(self) -> float:
-        return labels.LEADER + self.label_width + _EDGE if self.label_width else _OVERHANG
+        side = labels.LEADER + self.label_width + _EDGE if self.label_width else 0
+        return max(side, self.overhang)
 
     def above(self, width: float) -> float:
         title = LEADING * len(wrap(self.panel.title, width, 2))
@@ -62,121 +56,126 @@ class _Cell:
     def below(self, width: float) -> float:
         if not self.names_x:
             return _GAP
-        title = LEADING * len(wrap(self.panel.x.title, width, 2))
+        title = LEADING * len(wrap(self.panel.x.title, width, 3))
         return _TICK + _EDGE + LEADING + (title and title + _EDGE) + _GAP
 
 
-def lay_out(chart: Chart) -> list[Shape]:
-    """From the back to the front."""
+def figure_of(chart: Chart) -> Figure:
+    """The chart, drawn under the current matplotlib settings."""
+    figure = Figure((chart.width, chart.height))
     width, height = 72 * chart.width, 72 * chart.height
-    shapes = list(labels.legend(chart.legend, width))
-    if not chart.panels:
-        return shapes
-    floor = labels.LEGEND_ROW * len(labels.legend_rows(chart.legend, width))
-    count = min(chart.columns, len(chart.panels))
-    cells = [_measure(chart, index, count) for index in range(len(chart.panels))]
-    columns = [cells[start::count] for start in range(count)]
-    rows = [cells[start : start + count] for start in range(0, len(cells), count)]
+    floor = labels.add_legend(figure, chart.legend, width)
+    if not (slots := _filled_slots(figure, chart)):
+        return figure
+    columns = min(chart.columns, len(chart.panels))
+    rows = ceil(len(chart.panels) / columns)
+    for slot in slots:
+        _measure(slot, chart, width / columns, height / rows - 45)
 
-    lefts = [max(cell.left for cell in column) for column in columns]
-    rights = [max(cell.right for cell in column) for column in columns]
-    inner_width = max((width - sum(lefts) - sum(rights)) / count, 1)
-    aboves = [max(cell.above(inner_width) for cell in row) for row in rows]
+    by_column = [[slot for slot in slots if slot.column == i] for i in range(columns)]
+    by_row = [[slot for slot in slots if slot.row == i] for i in range(rows)]
+    lefts = [max((slot.left for slot in column), default=0) for column in by_column]
+    rights = [max((slot.right for slot in column), default=0) for column in by_column]
+    across = max((width - sum(lefts) - sum(rights)) / columns, 1)
+    aboves = [max((slot.above(across) for slot in row), default=0) for row in by_row]
     aboves[1:] = [above + _GAP for above in aboves[1:]]
-    belows = [max(cell.below(inner_width) for cell in row) for row in rows]
-    inner_height = max((height - floor - sum(aboves) - sum(belows)) / len(rows), 1)
+    belows = [max((slot.below(across) for slot in row), default=0) for row in by_row]
+    up = max((height - floor - sum(aboves) - sum(belows)) / rows, 1)
 
-    for index, cell in enumerate(cells):
-        row, column = divmod(index, count)
-        left = sum(lefts[: column + 1]) + sum(rights[:column]) + column * inner_width
-        top = height - sum(aboves[: row + 1]) - sum(belows[:row]) - row * inner_height
-        box = Box(left, top - inner_height, left + inner_width, top)
-        outer = Box(left - lefts[column], 0, box.right + rights[column], top + aboves[row])
-        if cell.panel.layers:
-            shapes += _panel(cell, Frame(box, cell.x, cell.y), outer)
-    return shapes
-
-
-def _measure(chart: Chart, index: int, columns: int) -> _Cell:
-    panels = chart.panels
-    panel, start = panels[index], index - index % columns
-    with_x = panels[index % columns :: columns] if chart.shared == "x" else (panel,)
-    with_y = panels[start : start + columns] if chart.shared == "y" else (panel,)
-    x = fit_scale(panel.x, "x", [layer for other in with_x for layer in other.layers])
-    y = fit_scale(panel.y, "y", [layer for other in with_y for layer in other.layers])
-    names_x = chart.shared != "x" or index + columns >= len(panels)
-    names_y = chart.shared != "y" or index == start
-
-    # The exact size is not known until these margins are.
-    width = 72 * chart.width / columns
-    height = 72 * chart.height / ceil(len(panels) / columns) - 45
-    ticks: Ticks = list(enumerate(panel.y.categories)) or y.ticks(min(int(height / 16), 8))
-    widest = 0.32 * (72 * chart.width if chart.shared == "y" else width)
-    tick_width = min(block_width([text for _, text in ticks]), widest) if names_y else 0
-    title_lines = len(wrap(panel.y.title, height, 2)) if names_y else 0
-    names = [layer.label for layer in labels.side_labelled(panel)]
-    label_width = min(block_width(names), 0.27 * width)
-    return _Cell(panel, x, y, names_x, names_y, ticks, title_lines, tick_width, label_width)
-
-
-def _panel(cell: _Cell, frame: Frame, outer: Box) -> Iterator[Shape]:
-    box = frame.box
-    heights = frame.up([value for value, _ in cell.y_ticks])
-    yield Stroke(segments(box.left, heights, box.right, heights), _GRID)
-    yield from _x_axis(cell, frame, outer)
-    if cell.names_y:
-        yield from _y_axis(cell, frame, outer)
-    for layer in cell.panel.layers:
-        yield from layer_shapes(layer, frame)
-    yield from labels.side_labels(cell.panel, frame, cell.label_width)
-    yield from labels.top_labels(cell.panel, frame)
-    width = box.right - box.left
-    title = wrap(cell.panel.title, width, 2)
-    bottom = box.top + labels.top_labels_height(cell.panel, width) + _GAP
-    yield from text_block(title, box.left, bottom + LEADING * len(title) / 2, "left")
-
-
-def _x_ticks(frame: Frame, outer: Box) -> list[tuple[float, str]]:
-    """Positions and texts of as many ticks as leave their labels clear of each other."""
-    for most in range(min(max(int((frame.box.right - frame.box.left) / 28), 4), 9), 1, -1):
-        ticks = [(float(frame.across(value)), text) for value, text in frame.x.ticks(most)]
-        ticks = sorted(
-            (x, text)
-            for x, text in ticks
-            if outer.left <= x - text_width(text) / 2 and x + text_width(text) / 2 <= outer.right
+    for slot in slots:
+        left = sum(lefts[: slot.column + 1]) + sum(rights[: slot.column]) + slot.column * across
+        bottom = (
+            height - sum(aboves[: slot.row + 1]) - sum(belows[: slot.row]) - (slot.row + 1) * up
         )
-        if all(b - a >= text_width(s + t) / 2 + _GAP for (a, s), (b, t) in pairwise(ticks)):
-            return ticks
-    return ticks[:1]
+        slot.axes.set_position((left / width, bottom / height, across / width, up / height))
+        _name_x(slot, across)
+        _name_y(slot, up, lefts[slot.column])
+        labels.add_side_labels(slot.axes, slot.panel, (across, up), slot.label_width)
+        labels.add_top_labels(slot.axes, slot.panel, (across, up))
+        if title := "\n".join(wrap(slot.panel.title, across, 2)):
+            pad = labels.top_labels_height(slot.panel, across) + _GAP + _EDGE
+            slot.axes.set_title(title, loc="left", pad=pad).set(**look_of(title))
+    return figure
 
 
-def _x_axis(cell: _Cell, frame: Frame, outer: Box) -> Iterator[Shape]:
-    box = frame.box
-    ticks = _x_ticks(frame, outer)
-    places = [x for x, _ in ticks]
-    yield Stroke(segments(box.left, box.bottom, box.right, box.bottom), _AXIS)
-    yield Stroke(segments(places, box.bottom, places, box.bottom - _TICK), _AXIS)
-    if not cell.names_x:
-        return
-    middle = box.bottom - _TICK - _EDGE - LEADING / 2
-    for x, text in ticks:
-        yield from text_block([text], x, middle, "center")
-    title = wrap(cell.panel.x.title, box.right - box.left, 2)
-    middle -= _EDGE + LEADING * (len(title) + 1) / 2
-    yield from text_block(title, (box.left + box.right) / 2, middle, "center")
+def _filled_slots(figure: Figure, chart: Chart) -> list[_Slot]:
+    """Axes with their data drawn and their ranges set, not yet in their places."""
+    slots: list[_Slot] = []
+    columns = max(min(chart.columns, len(chart.panels)), 1)
+    for index, panel in enumerate(chart.panels):
+        if not panel.layers:
+            continue
+        row, column = divmod(index, columns)
+        above = next((s.axes for s in slots if chart.shared == "x" and s.column == column), None)
+        beside = next((s.axes for s in slots if chart.shared == "y" and s.row == row), None)
+        axes = figure.add_axes((0, 0, 1, 1), sharex=above, sharey=beside)
+        names_x = chart.shared != "x" or index + columns >= len(chart.panels)
+        look = {"labelsize": SIZE, "labelcolor": INK, "labelfontfamily": FAMILIES}
+        axes.xaxis.set_tick_params(
+            length=_TICK, width=0.6, color=GREY, pad=_EDGE, labelbottom=names_x, **look
+        )
+        axes.yaxis.set_tick_params(left=False, length=0, pad=_GAP, labelleft=not beside, **look)
+        axes.yaxis.set_tick_params(gridOn=True, grid_color="#e9e9e9", grid_linewidth=0.5)
+        for layer in panel.layers:
+            draw_layer(axes, panel, layer, 0.75 * 72 * chart.width / columns)
+        slots.append(_Slot(panel, axes, row, column, names_x, not beside))
+    for slot in slots:
+        slot.axes.autoscale()
+    for slot in slots:
+        set_range(slot.axes, "x", slot.panel.x)
+        set_range(slot.axes, "y", slot.panel.y)
+    return slots
 
 
-def _y_axis(cell: _Cell, frame: Frame, outer: Box) -> Iterator[Shape]:
-    box = frame.box
-    heights = frame.up([value for value, _ in cell.y_ticks])
-    pitch = min(abs(heights[1:] - heights[:-1]), default=2 * LEADING)
-    # Rows too close for their names are named at intervals.
-    stride = ceil((SIZE + 0.5) / pitch)
-    for (_, text), y in list(zip(cell.y_ticks, heights, strict=True))[::stride]:
-        lines = wrap(text, cell.tick_width, 2 if pitch >= 2 * LEADING else 1)
-        yield from text_block(lines, box.left - _GAP, y, "right")
-    middle = (box.bottom + box.top) / 2
-    title = wrap(cell.panel.y.title, box.top - box.bottom + 2 * _GAP, cell.y_title_lines)
-    for index, line in enumerate(title):
-        x = outer.left + _EDGE + SIZE + index * LEADING
-        yield Label(line, x, middle, "center", upright=False)
+def _measure(slot: _Slot, chart: Chart, width: float, height: float) -> None:
+    """`width` and `height` are rough: the panel's size is not known until these margins are."""
+    panel, axes = slot.panel, slot.axes
+    most = min(max(int(height / 18), 2), 7)
+    ticks = list(panel.y.categories or set_ticks(axes.yaxis, panel.y, most).values())
+    if slot.names_y:
+        widest = 0.32 * (72 * chart.width if chart.shared == "y" else width)
+        slot.tick_width = (
+            min(block_width(ticks), widest) if panel.y.categories else block_width(ticks)
+        )
+        slot.y_title_lines = len(wrap(panel.y.title, height, 2))
+    names = [layer.label for layer in labels.side_labelled(panel)]
+    slot.label_width = min(block_width(names), 0.27 * width)
+    ticks = list(set_ticks(axes.xaxis, panel.x, 8).values())
+    slot.overhang = max(block_width(ticks) / 2, _OVERHANG)
+
+
+def _name_x(slot: _Slot, width: float) -> None:
+    axes, axis = slot.axes, slot.panel.x
+    for most in range(min(max(int(width / 30), 4), 8), 0, -1):
+        ticks = set_ticks(axes.xaxis, axis, most)
+        shares = labels.shares_of(axes, np.array([(x, axes.get_ylim()[1]) for x in ticks]))[:, 0]
+        if (abs(np.diff(shares)) * width >= block_width(list(ticks.values())) + _GAP).all():
+            break
+    else:
+        middle = list(ticks)[len(ticks) // 2]
+        axes.set_xticks([middle], [ticks[middle]])
+    title = "\n".join(wrap(axis.title, width, 3)) if slot.names_x else ""
+    axes.set_xlabel(title).set(**look_of(title))
+    drop = _TICK + 2 * _EDGE + LEADING
+    axes.xaxis.set_label_coords(
+        0.5, 0, offset_copy(axes.transAxes, axes.figure, 0, -drop, "points")
+    )
+
+
+def _name_y(slot: _Slot, height: float, margin: float) -> None:
+    axes, axis = slot.axes, slot.panel.y
+    if axis.categories and slot.names_y:
+        pitch = height / (len(axis.categories) + 0.2)
+        # Rows too close for their names are named at intervals.
+        rows = range(0, len(axis.categories), ceil((SIZE + 0.5) / pitch))
+        lines = 2 if pitch >= 2 * LEADING else 1
+        names = ["\n".join(wrap(axis.categories[row], slot.tick_width, lines)) for row in rows]
+        axes.set_yticks(rows, names)
+        for tick, name in zip(axes.yaxis.get_major_ticks(), names, strict=True):
+            tick.label1.set(**look_of(name), verticalalignment="center")
+    title = (
+        "\n".join(wrap(axis.title, height + 2 * _GAP, slot.y_title_lines)) if slot.names_y else ""
+    )
+    axes.set_ylabel(title).set(**look_of(title), verticalalignment="top")
+    edge = offset_copy(axes.transAxes, axes.figure, _EDGE + 1 - margin, 0, "points")
+    axes.yaxis.set_label_coords(0, 0.5, edge)

@@ -1,20 +1,23 @@
 """The report as one offline HTML file, and the markup that the PDF is printed from."""
 
+import json
 from html import escape
 from typing import Literal
 
 from markupsafe import Markup
 
-from reportgen.report.document import Document, Span, Text
+from reportgen.report.document import Document, Figure, Span, Table, Text
 from reportgen.report.language import Language
 from reportgen.system.resources import bundled
 from reportgen.writers import fonts
 from reportgen.writers.html import tables as html_tables
 from reportgen.writers.html.templating import Templates
-from reportgen.writers.images import data_uri, draw_all
+from reportgen.writers.images import data_uri, draw_all, draw_narrow, plot_area
 from reportgen.writers.logo import read_logo
-from reportgen.writers.table_parts import BOTTOM, PAPER, TEXT_WIDTH, TOP
+from reportgen.writers.table_parts import BOTTOM, PAPER, TEXT_WIDTH, TOP, text_height
 from reportgen.writers.text import caption_label, link_of, notes_text, printable
+
+_SCRIPTS = ("scripts/tables.js", "scripts/export.js", "scripts/path.js", "scripts/start.js")
 
 
 def write(document: Document, stem: str) -> dict[str, bytes]:
@@ -35,25 +38,44 @@ def markup(document: Document, medium: Literal["screen", "print"]) -> str:
     images = draw_all(document, "svg")
 
     def rich(text: Text) -> Markup:
-        return Markup(
-            "".join(_span(span, link_of(span, anchors, medium == "screen")) for span in text)
-        )
+        return Markup("".join(_span(span, address(span)) for span in text))
+
+    def address(span: Span) -> str | None:
+        link = link_of(span, anchors, relative=medium == "screen")
+        to_row = link and span.row is not None and medium == "screen"
+        return f"{link}-row-{span.row}" if to_row else link
+
+    def panels(table: Table) -> list[html_tables.HtmlTable]:
+        if medium == "print":
+            return html_tables.for_print(table, templates.tables.rows, text_height(document.paper))
+        return html_tables.for_screen(table, templates.tables.rows)
 
     page = templates.render(
         document=document,
         medium=medium,
         logo=data_uri(logo.content, logo.media_type) if logo else None,
         css=Markup(_style_sheet(document, medium) + templates.css),
-        script=Markup(_bundled_text("report.js")),
+        script=Markup("".join(map(_bundled_text, _SCRIPTS))),
         say=lambda key, **values: say(f"writers.{key}", **values),
         kind=lambda block: type(block).__name__.lower(),
         rich=rich,
         label=lambda block, continued=False: caption_label(block, say, continued),
         notes=lambda block: notes_text(block, say),
-        panels=html_tables.for_print if medium == "print" else html_tables.for_screen,
+        panels=panels,
+        phone_image=lambda figure: Markup(data_uri(draw_narrow(figure), "image/svg+xml")),
+        path=lambda figure: _path(figure, images[figure.id]),
         image=lambda figure: Markup(data_uri(images[figure.id], "image/svg+xml")),
     )
     return printable(page)
+
+
+def _path(figure: Figure, svg: bytes) -> str:
+    """The steps as JSON, each with its place across the image."""
+    left, width = plot_area(svg, figure.chart)
+    steps = [
+        vars(step) | {"position": round(left + width * step.position, 4)} for step in figure.steps
+    ]
+    return json.dumps(steps, ensure_ascii=False, separators=(",", ":"))
 
 
 def _style_sheet(document: Document, medium: str) -> str:

@@ -1,9 +1,9 @@
-"""A table's rows as HTML. Built here, since a template is slow over thousands of cells."""
+"""A table as the values that the macros in `templates/tables.html` write out."""
 
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import Literal
 
@@ -11,125 +11,173 @@ from markupsafe import Markup
 
 from reportgen.report.document import Table
 from reportgen.writers.alignment import AlignedTable, Placed, aligned
-from reportgen.writers.table_parts import TablePart, split
+from reportgen.writers.table_parts import TEXT_WIDTH, TablePart, split
+
+Attributes = dict[str, str | int | None]
+"""Of an HTML element. Those that are None are not written."""
 
 _SHORT_ASIDE = re.compile(r"\([^()]{3,10}\)")
 _LONG_NAME = re.compile(r"\w{24,}")
-_PAIR_CLASSES = {2: ' class="upper"', 0: ' class="lower"'}
+_PAIR_CLASSES = {2: "upper", 0: "lower"}
+_PRINTED_EMS = TEXT_WIDTH / 9
+"""The width of a browser's printed page, in the type that it prints tables in."""
+
+
+@dataclass(frozen=True)
+class HtmlCell:
+    tag: Literal["th", "td"]
+    attributes: Attributes
+    html: Markup
+    text: str
+    value: float | None
+    mark: str
+    ruled: bool
+
+
+@dataclass(frozen=True)
+class HtmlRow:
+    cells: list[HtmlCell]
+    attributes: Attributes = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class HtmlGroup:
+    rows: list[HtmlRow]
+    title: str | None
+    attributes: Attributes
 
 
 @dataclass(frozen=True)
 class HtmlTable:
+    """A table, or in the PDF one part of it. Templates know it as `panel`."""
+
     table: Table
-    rows: Markup
+    columns: int
+    head: list[HtmlRow]
+    groups: list[HtmlGroup]
+    style: str
+    _write_rows: Callable[["HtmlTable"], Markup]
+    widths: tuple[float, ...] = ()
     switchable: bool = False
     """Whether t, p or intervals can be shown in place of its standard errors."""
     continued: bool = False
-    length: Literal["short", "long", ""] = ""
-    style: str = ""
+    length: Literal["short", ""] = ""
+
+    @property
+    def rows(self) -> Markup:
+        """The HTML inside `<table>`."""
+        return self._write_rows(self)
 
 
-def for_screen(table: Table) -> list[HtmlTable]:
+def for_screen(table: Table, write_rows: Callable[[HtmlTable], Markup]) -> list[HtmlTable]:
+    """The whole table, with the numbers that its controls need."""
     grid = aligned(table)
-    rows = _rows(table, grid, lambda placed: _screen_number(grid, placed), lambda _: False)
+    groups = _groups(table, grid, lambda placed: _screen_data(grid, placed), lambda _: False)
+    for index, group in enumerate(groups):
+        group.attributes["id"] = f"{table.id}-row-{index}"
     # A table of few columns stays narrow, so that the eye can cross it.
     most = sum(20 if column.kind == "l" else 8 for column in grid.columns)
-    return [
-        HtmlTable(
-            table,
-            rows,
-            switchable=any(placed.cell.alternatives for placed in grid.body_cells()),
-            length="long" if sum(map(len, grid.body)) > 80 else "",
-            style=f"max-width:{max(most, 34)}rem",
-        )
-    ]
+    style = f"max-width:{max(most, 34)}rem;--print-zoom:{_print_zoom(grid):.2f}"
+    switchable = any(placed.cell.alternatives for placed in grid.body_cells())
+    columns = len(grid.columns)
+    return [HtmlTable(table, columns, _head(grid), groups, style, write_rows, (), switchable)]
 
 
-def for_print(table: Table) -> list[HtmlTable]:
-    return [_print_panel(panel) for panel in split(table)]
+def for_print(
+    table: Table, write_rows: Callable[[HtmlTable], Markup], page_height: float
+) -> list[HtmlTable]:
+    """The parts that fit the page, with their widths fixed."""
+    return [_printed(part, write_rows) for part in split(table, page_height)]
 
 
-def _print_panel(panel: TablePart) -> HtmlTable:
-    def number(placed: Placed) -> str:
+def _printed(part: TablePart, write_rows: Callable[[HtmlTable], Markup]) -> HtmlTable:
+    def indent(placed: Placed) -> Attributes:
         if placed.kind != "d":
-            return ""
-        return f' style="padding-right:{panel.right_indent(placed):.2f}pt"'
+            return {}
+        return {"style": f"padding-right:{part.right_indent(placed):.2f}pt"}
 
-    columns = Markup("".join(f'<col style="width:{width:.2f}pt">' for width in panel.widths))
     return HtmlTable(
-        panel.table,
-        columns + _rows(panel.table, panel.aligned, number, panel.holds_on),
-        continued=panel.continued,
-        length="short" if panel.short else "",
-        style=f"width:{sum(panel.widths):.2f}pt;font-size:{panel.size}pt",
+        part.table,
+        len(part.widths),
+        _head(part.aligned),
+        _groups(part.table, part.aligned, indent, part.holds_on),
+        f"width:{sum(part.widths):.2f}pt;font-size:{part.size}pt",
+        write_rows,
+        part.widths,
+        continued=part.continued,
+        length="short" if part.short else "",
     )
 
 
-def _screen_number(grid: AlignedTable, placed: Placed) -> str:
+def _print_zoom(grid: AlignedTable) -> float:
+    """How far the table must shrink to fit a printed page, judged from its count of characters."""
+    letters = [len(column.before + column.after) for column in grid.columns]
+    for placed in grid.body_cells():
+        if placed.kind == "c" and placed.cell.span == 1:
+            letters[placed.start] = max(letters[placed.start], len(placed.text))
+    for placed in grid.header[-1] if grid.header else ():
+        letters[placed.start] = max([letters[placed.start], *map(len, placed.text.split())])
+    pairs = zip(grid.columns, letters, strict=True)
+    ems = sum(9 if column.kind == "l" else 0.5 * count + 0.5 for column, count in pairs)
+    return min(_PRINTED_EMS / ems, 1)
+
+
+def _screen_data(grid: AlignedTable, placed: Placed) -> Attributes:
     cell, column = placed.cell, grid.columns[placed.start]
     data = {}
     if cell.value is not None:
         data["value"] = repr(float(cell.value))
     if placed.kind == "d":
         data["lead"], data["trail"] = column.padding(placed.text)
+    for name, numbers in cell.exact.items():
+        data[name] = " ".join(repr(float(number)) for number in numbers)
     if cell.alternatives:
         views = {
             name: [text + cell.mark, *(("", "") if name == "ci" else column.padding(text))]
             for name, text in cell.alternatives.items()
         }
         data["views"] = json.dumps(views, ensure_ascii=False, separators=(",", ":"))
-    return "".join(f" data-{name}='{_quoted(text)}'" for name, text in data.items() if text)
+    return {f"data-{name}": text for name, text in data.items() if text}
 
 
-def _quoted(text: str) -> str:
-    return escape(text, quote=False).replace("'", "&#39;")
+def _head(grid: AlignedTable) -> list[HtmlRow]:
+    def heading(placed: Placed) -> HtmlCell:
+        html = _SHORT_ASIDE.sub(r'<span class="whole">\g<0></span>', escape(placed.text))
+        return _element(placed, html, {"scope": "col"} if html else {})
+
+    return [HtmlRow(list(map(heading, row))) for row in grid.header]
 
 
-def _rows(
+def _groups(
     table: Table,
     grid: AlignedTable,
-    attributes: Callable[[Placed], str],
+    more: Callable[[Placed], Attributes],
     holds_on: Callable[[int], bool],
-) -> Markup:
-    lines = []
-    if grid.header:
-        head = "".join(f"<tr>{''.join(map(_heading, row))}</tr>" for row in grid.header)
-        lines.append(f"<thead>{head}</thead>")
+) -> list[HtmlGroup]:
+    def cell(placed: Placed) -> HtmlCell:
+        html = _LONG_NAME.sub(lambda name: name[0].replace("_", "_<wbr>"), escape(placed.text))
+        attributes = more(placed)
+        if placed.start == 0 and html:
+            attributes |= {"scope": "row", "rowspan": placed.rows if placed.rows > 1 else None}
+            html = f"<span>{html}</span>" if placed.cell.span > 1 else html
+        return _element(placed, html, attributes)
+
+    def row(cells: tuple[Placed, ...]) -> HtmlRow:
+        shown = [cell(placed) for placed in cells if placed.rows]
+        return HtmlRow(shown, {"class": _PAIR_CLASSES.get(cells[0].rows)})
+
+    groups = []
     for index, (group, rows) in enumerate(zip(table.body, grid.body, strict=True)):
-        classes = " ".join(["rule"] * group.rule_above + ["held"] * holds_on(index))
-        lines.append(f'<tbody class="{classes}">' if classes else "<tbody>")
-        if group.title:
-            lines.append(
-                f'<tr class="title"><th colspan="{len(grid.columns)}" scope="rowgroup">'
-                f"{escape(group.title)}</th></tr>"
-            )
-        for row in rows:
-            cells = "".join(_cell(placed, attributes(placed)) for placed in row)
-            lines.append(f"<tr{_PAIR_CLASSES.get(row[0].rows, '')}>{cells}</tr>")
-        lines.append("</tbody>")
-    return Markup("\n".join(lines))
+        wanted = (("rule", group.rule_above), ("held", holds_on(index)))
+        classes = " ".join(name for name, applies in wanted if applies)
+        groups.append(HtmlGroup(list(map(row, rows)), group.title, {"class": classes or None}))
+    return groups
 
 
-def _heading(placed: Placed) -> str:
-    if not placed.text:
-        return f"<td{_shape(placed)}></td>"
-    text = _SHORT_ASIDE.sub(r'<span class="whole">\g<0></span>', escape(placed.text))
-    if placed.ruled:
-        text = f'<span class="group">{text}</span>'
-    return f'<th scope="col"{_shape(placed)}>{text}</th>'
-
-
-def _cell(placed: Placed, attributes: str) -> str:
-    text = _LONG_NAME.sub(lambda name: name[0].replace("_", "_<wbr>"), escape(placed.text))
-    if not placed.rows:
-        return ""
-    if placed.start == 0 and text:
-        attributes += f' rowspan="{placed.rows}"' if placed.rows > 1 else ""
-        return f'<th scope="row"{_shape(placed)}{attributes}>{text}</th>'
-    return f"<td{_shape(placed)}{attributes}>{text}</td>"
-
-
-def _shape(placed: Placed) -> str:
+def _element(placed: Placed, html: str, attributes: Attributes) -> HtmlCell:
     cell = placed.cell
-    style = "" if cell.style == "plain" else f" {cell.style}"
-    return f' class="{placed.kind}{style}"' + (f' colspan="{cell.span}"' if cell.span > 1 else "")
+    attributes["class"] = placed.kind if cell.style == "plain" else f"{placed.kind} {cell.style}"
+    if cell.span > 1:
+        attributes["colspan"] = cell.span
+    tag: Literal["th", "td"] = "th" if "scope" in attributes else "td"
+    return HtmlCell(tag, attributes, Markup(html), cell.text, cell.value, cell.mark, placed.ruled)

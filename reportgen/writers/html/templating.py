@@ -5,18 +5,20 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import jinja2
 from jinja2 import nodes
+from jinja2.runtime import Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.system.resources import bundled
 from reportgen.writers.images import data_uri
 
-PAGE, STYLE = "report.html", "style.css"
-OUR_PAGE = f"reportgen/{PAGE}"
+PAGE, TABLES, STYLE = "report.html", "tables.html", "style.css"
+OUR_PAGE, OUR_TABLES = f"reportgen/{PAGE}", f"reportgen/{TABLES}"
 
 # What a mistake in a template's expression can raise.
 _MISTAKES = (
@@ -47,17 +49,24 @@ class Templates:
             lstrip_blocks=True,
             optimized=False,
         )
+        self.tables = SimpleNamespace()
+        """The macros that write a table's rows. They call each other through this."""
+        self._environment.globals["tables"] = self.tables
+        vars(self.tables).update(self._macros(OUR_TABLES))
         self._page = self._environment.get_template(OUR_PAGE)
         self.css = ""
         if folder is None:
             return
-        if not any((folder / name).is_file() for name in (PAGE, STYLE)):
+        if not any((folder / name).is_file() for name in (PAGE, TABLES, STYLE)):
             raise InputError(
-                f"[report] templates: {folder} is not a folder with a {PAGE} or a {STYLE}. "
-                "Add one of them, or correct the path, which is relative to the spec."
+                f"[report] templates: {folder} is not a folder with a {PAGE} or a {STYLE} "
+                f"or a {TABLES}. Add one, or correct the path, which is relative to the spec."
             )
         if (folder / STYLE).is_file():
             self.css = self._text(STYLE).replace("</", "<\\/")
+        if (folder / TABLES).is_file():
+            with self._explained():
+                self._replace_macros(folder / TABLES)
         if (folder / PAGE).is_file():
             with self._explained():
                 self._page = self._override(folder / PAGE)
@@ -65,6 +74,20 @@ class Templates:
     def render(self, **values: object) -> str:
         with self._explained():
             return self._page.render(asset=self._asset, **values)
+
+    def _macros(self, name: str) -> dict[str, Macro]:
+        exported = vars(self._environment.get_template(name).module)
+        return {key: value for key, value in exported.items() if isinstance(value, Macro)}
+
+    def _replace_macros(self, path: Path) -> None:
+        known = vars(self.tables)
+        for name, macro in self._macros(TABLES).items():
+            if name not in known:
+                raise InputError(
+                    f"{path}: there is no macro '{name}'. {did_you_mean(name, known)} "
+                    "Start the name of a macro of your own with an underscore."
+                )
+            known[name] = macro
 
     def _override(self, path: Path) -> jinja2.Template:
         """The user's blocks over ours. Whatever Jinja would pass over in silence is refused."""
@@ -84,8 +107,8 @@ class Templates:
         return jinja2.Template.from_code(self._environment, code, self._environment.globals)
 
     def _source(self, name: str) -> tuple[str, str, None]:
-        if name == OUR_PAGE:
-            return (bundled("templates") / PAGE).read_text(encoding="utf-8"), name, None
+        if name in (OUR_PAGE, OUR_TABLES):
+            return (bundled("templates") / Path(name).name).read_text(encoding="utf-8"), name, None
         return self._text(name), str((self._folder or Path()) / name), None
 
     def _file(self, name: str) -> bytes:

@@ -18,6 +18,7 @@ from reportgen.report.language import Language
 from reportgen.system.resources import bundled
 from reportgen.writers.images import draw_all
 from reportgen.writers.latex.tables import table_source
+from reportgen.writers.latex.tabular import tabular_source
 from reportgen.writers.latex.text import engine_for, escape, has_japanese, url
 from reportgen.writers.logo import read_raster_logo
 from reportgen.writers.text import link_of, notes_text, side_folder
@@ -31,6 +32,11 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
         if isinstance(block, Table)
     }
     files = {name: source.encode() for name, source in tables.items()}
+    files |= {
+        f"{folder}/{block.id}-tabular.tex": tabular_source(block, say).encode()
+        for block in document.blocks()
+        if isinstance(block, Table)
+    }
     files |= {f"{folder}/{id}.pdf": image for id, image in draw_all(document, "pdf").items()}
     logo = ""
     if document.logo:

@@ -58,16 +58,20 @@ def _column(kind: str, width: float, foot: str = "p") -> str:
     return rf">{{{side}\arraybackslash}}{foot}{{\dimexpr{_share(width)}-2\tabcolsep\relax}}"
 
 
+def group_rules(row: tuple[Placed, ...]) -> str:
+    """The short rules under the headings that group columns."""
+    return "".join(
+        rf"\cmidrule(lr){{{placed.start + 1}-{placed.start + placed.cell.span}}}"
+        for placed in row
+        if placed.ruled
+    )
+
+
 def _header(part: TablePart) -> list[str]:
     lines = []
     for row in part.aligned.header:
-        rules = "".join(
-            rf"\cmidrule(lr){{{placed.start + 1}-{placed.start + placed.cell.span}}}"
-            for placed in row
-            if placed.ruled
-        )
         cells = (_spanning(part, placed, escape(placed.text), "b") for placed in row)
-        lines.append(" & ".join(cells) + r" \\" + rules)
+        lines.append(" & ".join(cells) + r" \\" + group_rules(row))
     return lines
 
 
@@ -97,7 +101,7 @@ def _cell(part: TablePart, placed: Placed) -> str:
     if placed.kind == "d":
         lead, trail = part.aligned.columns[placed.start].padding(placed.text)
         # Of no width, so that a wider font than was planned for cannot wrap a number.
-        return rf"\makebox[0pt]{{{_phantom(lead)}{text}{_phantom(trail)}}}"
+        return rf"\makebox[0pt]{{{phantom(lead)}{text}{phantom(trail)}}}"
     if placed.cell.style == "indent":
         text = rf"\leftskip1em {text}"
     if placed.rows == 2 and part.lines(placed) > 1:
@@ -114,5 +118,5 @@ def _spanning(part: TablePart, placed: Placed, text: str, foot: str) -> str:
     return rf"\multicolumn{{{placed.cell.span}}}{{{column}}}{{{text}}}"
 
 
-def _phantom(text: str) -> str:
+def phantom(text: str) -> str:
     return rf"\hphantom{{{escape(text)}}}" if text else ""

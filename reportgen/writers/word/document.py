@@ -23,7 +23,7 @@ from reportgen.report.document import (
 from reportgen.report.language import Language
 from reportgen.writers.images import draw_all
 from reportgen.writers.logo import read_raster_logo
-from reportgen.writers.table_parts import split
+from reportgen.writers.table_parts import split, text_height
 from reportgen.writers.text import caption_label, link_of, notes_text, one_line, printable
 from reportgen.writers.word.styles import MONOSPACE, blank_file, element
 from reportgen.writers.word.tables import table_xml
@@ -46,6 +46,24 @@ def _undated(archive: io.BytesIO) -> bytes:
     return stream.getvalue()
 
 
+def _make_field(run: Any, instruction: str) -> None:
+    """Make the run the present result of a field, which Word can then update."""
+
+    def in_run(child: Any) -> Any:
+        holder = element("w:r")
+        holder.append(child)
+        return holder
+
+    code = element("w:instrText")
+    code.text = instruction
+    begin, separate, end = (
+        element("w:fldChar", fldCharType=t) for t in ("begin", "separate", "end")
+    )
+    for child in (begin, code, separate):
+        run.element.addprevious(in_run(child))
+    run.element.addnext(in_run(end))
+
+
 class _Writer:
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -55,6 +73,8 @@ class _Writer:
         self.images = draw_all(document, "png")
         # Word allows a bookmark's name only 40 letters, digits and underscores.
         self.bookmarks = {id: number for number, id in enumerate(sorted(document.anchors()))}
+        exhibits = (block for block in document.blocks() if isinstance(block, Table | Figure))
+        self.labels = {f"#{exhibit.id}": exhibit.label for exhibit in exhibits}
 
     def filled(self) -> Any:
         document, add = self.document, self.file.add_paragraph
@@ -84,7 +104,7 @@ class _Writer:
             case Code():
                 add(printable(block.text).rstrip(), "Code")
             case Table():
-                for part in split(block):
+                for part in split(block, text_height(self.document.paper)):
                     self._caption(block, part.continued).addnext(parse_xml(table_xml(part)))
                 self._notes(block)
             case Figure():
@@ -114,9 +134,16 @@ class _Writer:
                 run.font.name = MONOSPACE
             if link := link_of(span, self.bookmarks):
                 run.font.color.rgb = self.accent
-                holder = self._hyperlink(link)
-                run.element.addnext(holder)
-                holder.append(run.element)
+                if span.text == self.labels.get(link):
+                    _make_field(run, self._reference(link[1:]))
+                else:
+                    holder = self._hyperlink(link)
+                    run.element.addnext(holder)
+                    holder.append(run.element)
+
+    def _reference(self, id: str) -> str:
+        """The field that repeats a table's or figure's label, however it is numbered by then."""
+        return rf"REF _Ref{self.bookmarks[id]} \h \* MERGEFORMAT"
 
     def _hyperlink(self, link: str) -> Any:
         if link.startswith("#"):
@@ -134,11 +161,24 @@ class _Writer:
 
     def _caption(self, block: Table | Figure, continued: bool) -> Any:
         paragraph = self.file.add_paragraph(style="Caption")
-        label = paragraph.add_run(caption_label(block, self.say, continued))
-        label.bold, label.font.color.rgb = True, self.accent
-        paragraph.add_run(one_line(block.caption))
-        if not continued:
+
+        def add(text: str, field: str = "") -> None:
+            run = paragraph.add_run(text)
+            run.bold, run.font.color.rgb = True, self.accent
+            if field:
+                _make_field(run, field)
+
+        if continued:
+            add(block.label, self._reference(block.id))
+        else:
+            word = block.label.rstrip("0123456789")
+            add(word)
+            if number := block.label.removeprefix(word):
+                add(number, rf"SEQ {word.strip()} \* ARABIC")
+            # Only the label is marked, since that is what a reference repeats.
             self._bookmark(paragraph, block.id)
+        add(caption_label(block, self.say, continued).removeprefix(block.label))
+        paragraph.add_run(one_line(block.caption))
         return paragraph.paragraph_format.element
 
     def _notes(self, block: Table | Figure) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from matplotlib.text import Text
 from scipy import stats
 from support.figures import context_of, layers, models, named, simulated
 
@@ -13,8 +14,8 @@ from reportgen.report.charts.forecasts import prediction_figure, stability_figur
 from reportgen.report.charts.sweeps import sweep_figures
 from reportgen.report.document import Figure
 from reportgen.report.sections.build import build_document
-from reportgen.writers.drawing.layout import lay_out
-from reportgen.writers.drawing.shapes import Label
+from reportgen.spec.presentation import ReportSpec
+from reportgen.writers.drawing import editable_figure
 
 pytestmark = pytest.mark.filterwarnings("error")
 FRAME = simulated().assign(date=pd.date_range("2000-01-01", periods=200, freq="MS"))
@@ -98,12 +99,12 @@ def test_coefficients_are_tracked_on_the_rows_up_to_each_date(context):
 
 
 def test_a_japanese_reports_figures_hold_no_english(context):
-    spec = context.spec.model_copy(update={"language": "ja"})
+    spec = context.spec.model_copy(update={"language": "ja", "report": ReportSpec(layout="full")})
     blocks = build_document(context.analysis, spec).blocks()
     figures = [block for block in blocks if isinstance(block, Figure)]
     assert len({figure.id for figure in figures}) == 10
     for figure in figures:
-        drawn = [shape.text for shape in lay_out(figure.chart) if isinstance(shape, Label)]
+        drawn = [text.get_text() for text in editable_figure(figure.chart).findobj(Text)]
         text = " ".join([figure.caption, figure.alt, *figure.notes, *drawn])
         assert re.findall("[a-z]{3,}", text) == []
         assert re.search(r"\d", figure.alt)

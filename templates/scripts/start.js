@@ -1,0 +1,36 @@
+// Switches the controls on. The report reads in full without any of this.
+
+for (const tools of document.querySelectorAll(".table > .tools")) {
+  const find = (selector) => tools.parentElement.querySelector(selector);
+  const [table, select, status] = ["table", "select", ".tools [role=status]"].map(find);
+  const rows = () => records(table, tools.dataset, select);
+  tools.hidden = false;
+  numberColumns(table);
+  if (select) makeSwitch(select, table, find(".notice"));
+  find(".copy").addEventListener("click", () => copy(rows(), find(".copy"), status));
+  find(".download").addEventListener("click", () => download(rows(), tools.parentElement.id));
+  if (!table.tHead) continue;
+
+  const choices = [];
+  if (find(".models")) choices.push(makeModelBoxes(find(".models"), table));
+  if (find("[type=search]")) choices.push(makeFilter(find("[type=search]"), table, status));
+  if ("sortable" in table.dataset) makeSortable(table);
+  watchScrolling(find(".scroll"), table);
+
+  // Paper gets every model and term, since its reader cannot see that some were hidden.
+  let parts = [];
+  addEventListener("beforeprint", () => {
+    if (parts.length) return;
+    for (const show of choices) show(true);
+    parts = printedParts(table);
+    table.after(...parts);
+    table.classList.toggle("split", parts.length > 0);
+  });
+  addEventListener("afterprint", () => {
+    for (const part of parts.splice(0)) part.remove();
+    table.classList.remove("split");
+    for (const show of choices) show();
+  });
+}
+
+document.querySelectorAll(".path").forEach(makePathSlider);
