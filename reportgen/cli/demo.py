@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reportgen.cli.run import FOLDER, run_spec
+from reportgen.cli.run import FOLDER, overwrite_option, run_spec
 from reportgen.errors import InputError, did_you_mean
 from reportgen.system.resources import bundled
 
@@ -33,7 +33,8 @@ DEMOS = {
 )
 @click.option("--language", type=click.Choice(["en", "ja"]), default="en", show_default=True)
 @click.option("--list", "list_only", is_flag=True, help="Describe the demos and run none.")
-def demo(name: str, out: Path, language: str, list_only: bool) -> None:
+@overwrite_option
+def demo(name: str, out: Path, language: str, list_only: bool, overwrite: bool) -> None:
     """Run a bundled example (default: wages), leaving its spec and data to edit."""
     if name not in DEMOS:
         raise InputError(f"There is no demo called '{name}'. {did_you_mean(name, DEMOS)}")
@@ -43,7 +44,7 @@ def demo(name: str, out: Path, language: str, list_only: bool) -> None:
         return
     spec_file = _spec_file(name, language)
     _copy([spec_file, *DEMOS[name]], out)
-    status = _run(out / spec_file, earlier=[out / file for file in DEMOS[name][:-1]])
+    status = _run(out / spec_file, [out / file for file in DEMOS[name][:-1]], overwrite)
     click.get_current_context().exit(status)
 
 
@@ -93,14 +94,15 @@ def _copy(files: list[str], out: Path) -> None:
     write_files(missing)
 
 
-def _run(path: Path, earlier: list[Path]) -> int:
+def _run(path: Path, earlier: list[Path], overwrite: bool) -> int:
     from reportgen.runs.job import run_job
     from reportgen.spec.load import load_spec, with_data_file
 
     spec = load_spec(path)
     for vintage in earlier:
         click.echo(f"Running on {vintage} first, to have a run to compare with.", err=True)
-        run_job(with_data_file(spec, vintage), out=path.parent, stem=path.stem, formats=["json"])
-    status = run_spec(spec, path.parent, path.stem)
+        old = with_data_file(spec, vintage)
+        run_job(old, out=path.parent, stem=path.stem, formats=["json"], overwrite=overwrite)
+    status = run_spec(spec, path.parent, path.stem, overwrite=overwrite)
     click.echo(f"The spec is {path}. Edit it and pass it to 'reportgen run'.", err=True)
     return status

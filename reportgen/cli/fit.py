@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from reportgen.cli.run import FILE, FOLDER, format_option, run_spec
+from reportgen.cli.run import FILE, FOLDER, format_option, overwrite_option, run_spec
 
 
 @click.command()
@@ -13,12 +13,14 @@ from reportgen.cli.run import FILE, FOLDER, format_option, run_spec
 @click.option("--lasso", multiple=True, metavar="FORMULA", help="Also fit a LASSO on these terms.")
 @click.option("--out", type=FOLDER, default="reports", show_default=True, help="Output folder.")
 @format_option
+@overwrite_option
 def fit(
     data: Path,
     formulas: tuple[str, ...],
     lasso: tuple[str, ...],
     out: Path,
     formats: list[str] | None,
+    overwrite: bool,
 ) -> None:
     """Compare formulas on a data file, with no spec.
 
@@ -28,4 +30,4 @@ def fit(
 
     spec = with_data_file(spec_of_formulas(formulas, lasso, {}), data)
     stem = Path(data.name.removesuffix(".gz")).stem
-    click.get_current_context().exit(run_spec(spec, out, stem, formats))
+    click.get_current_context().exit(run_spec(spec, out, stem, formats, overwrite=overwrite))

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from reportgen.errors import ReportgenError
+from reportgen.system.console import tolerate_any_encoding
 from reportgen.version import VERSION
 
 _COMMANDS = ("run", "fit", "init", "check", "demo", "schedule", "history", "diff")
@@ -19,6 +20,10 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         return getattr(import_module(f"reportgen.cli.{cmd_name}"), cmd_name)
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        tolerate_any_encoding()
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -26,6 +26,9 @@ format_option = click.option(
     metavar="LIST",
     help="Any of html, pdf, json, tex, docx, xlsx and md, with commas.  [default: html,pdf,json]",
 )
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace files in the way that reportgen did not write."
+)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -36,8 +39,16 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @format_option
 @click.option("--data", type=FILE, help="Read this file in place of the spec's data.")
 @click.option("--watch", is_flag=True, help="Rebuild whenever the spec or the data is saved.")
+@overwrite_option
+@click.option("--release", is_flag=True, help="Deliver the report even if an alert holds it back.")
 def run(
-    spec_path: Path, out: Path | None, formats: list[str] | None, data: Path | None, watch: bool
+    spec_path: Path,
+    out: Path | None,
+    formats: list[str] | None,
+    data: Path | None,
+    watch: bool,
+    overwrite: bool,
+    release: bool,
 ) -> None:
     """Fit the models of a spec and write its report."""
     from reportgen.spec.load import load_spec, with_data_file
@@ -47,7 +58,8 @@ def run(
         return with_data_file(spec, data) if data else spec
 
     def build(spec: "Spec") -> int:
-        return run_spec(spec, out or spec_path.parent / "reports", spec_path.stem, formats)
+        folder = out or spec_path.parent / "reports"
+        return run_spec(spec, folder, spec_path.stem, formats, overwrite=overwrite, release=release)
 
     if watch:
         from reportgen.cli import watch as watching
@@ -57,13 +69,21 @@ def run(
         click.get_current_context().exit(build(load()))
 
 
-def run_spec(spec: "Spec", out: Path, stem: str, formats: Sequence[str] | None = None) -> int:
+def run_spec(
+    spec: "Spec",
+    out: Path,
+    stem: str,
+    formats: Sequence[str] | None = None,
+    *,
+    overwrite: bool = False,
+    release: bool = False,
+) -> int:
     """Run, print the scoreboard and the paths written, and return the exit status."""
     chosen = DEFAULT_FORMATS if formats is None else formats
     tune_process()
     if not spec.by:
         start_helpers(chosen)
-    from reportgen.cli.terminal import progress_bar, scoreboard_text
+    from reportgen.cli.terminal import progress_bar, scoreboard_text, warning_lines
     from reportgen.pipeline.report import check_formats
     from reportgen.runs.job import run_job
     from reportgen.writers.formats import check
@@ -72,15 +92,17 @@ def run_spec(spec: "Spec", out: Path, stem: str, formats: Sequence[str] | None =
     check([name for name in chosen if name != "pdf"], spec.report.logo, spec.report.templates)
     try:
         with progress_bar():
-            outcome = run_job(spec, out=out, stem=stem, formats=chosen)
+            outcome = run_job(
+                spec, out=out, stem=stem, formats=chosen, overwrite=overwrite, release=release
+            )
     except PdfUnavailableError:
         if others := [name for name in chosen if name != "pdf"]:
-            run_spec(spec, out, stem, others)
+            run_spec(spec, out, stem, others, overwrite=overwrite, release=release)
         raise
     if outcome.report:
         click.echo(scoreboard_text(outcome.report.document), nl=False)
     for path in outcome.paths:
         click.echo(path)
-    for message in outcome.messages:
+    for message in (*(warning_lines(outcome.report) if outcome.report else ()), *outcome.messages):
         click.echo(message, err=True)
     return outcome.status

@@ -37,7 +37,8 @@ def schedule(specs: tuple[Path, ...], once: bool, launcher: str | None, jobs: in
             "systemd": launchers.systemd,
             "github": launchers.github,
         }
-        click.echo(write[launcher]([load_spec(path) for path in specs]), nl=False)
+        # As UTF-8 whatever the terminal is, since a path must not be respelt.
+        click.echo(write[launcher]([load_spec(path) for path in specs]).encode(), nl=False)
         return
     if os.name != "posix":
         raise InputError(

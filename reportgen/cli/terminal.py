@@ -5,7 +5,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from reportgen.pipeline.report import Report
 from reportgen.report.document import Document, Table
+from reportgen.report.language import Language
+from reportgen.report.sections.context import Context
+from reportgen.report.sections.findings import finding_message
 from reportgen.system import progress
 
 _QUIET_SECONDS = 2.0
@@ -54,10 +58,7 @@ def scoreboard_text(document: Document) -> str:
     for group in table.body:
         lines += [[group.title]] if group.title else []
         lines += [[cell.text + cell.mark for cell in row] for row in group.rows]
-    # Names are the user's text, and must not drive the terminal.
-    lines = [
-        ["".join(c if c.isprintable() else " " for c in text) for text in row] for row in lines
-    ]
+    lines = [[_printable(text) for text in row] for row in lines]
     full = [row for row in lines if len(row) == len(lines[0])]
     widths = [max(map(cell_len, column)) for column in zip(*full, strict=True)]
 
@@ -67,3 +68,15 @@ def scoreboard_text(document: Document) -> str:
         return "  ".join(cells).rstrip()
 
     return "\n".join(map(laid_out, lines)) + "\n\n"
+
+
+def warning_lines(report: Report) -> list[str]:
+    """With the advice for the author, which a report for readers leaves out."""
+    context = Context(report.analysis, report.spec, Language(report.spec.language))
+    warnings = (found for found in report.analysis.findings if found.severity == "warning")
+    return [f"Warning: {_printable(finding_message(found, context))}" for found in warnings]
+
+
+def _printable(text: str) -> str:
+    """Names are the user's text, and must not drive the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -9,8 +9,9 @@ from pathlib import Path
 import click
 
 from reportgen.errors import ReportgenError
-from reportgen.runs.archive.provenance import file_state, style_files
+from reportgen.runs.archive.provenance import file_state
 from reportgen.spec import Spec
+from reportgen.spec.inputs import style_files
 
 _POLL_SECONDS = 0.05
 _UNATTENDED = ("history", "alerts", "delivery")
@@ -48,7 +49,9 @@ def _draft(spec: Spec) -> Spec:
 
 
 def _inputs_of(spec: Spec) -> list[Path]:
-    return [*filter(None, (spec.data.path, spec.report.logo)), *style_files(spec)]
+    # A file that is named but missing is watched for too.
+    named = filter(None, (spec.data.path, spec.report.logo))
+    return [*named, *spec.data.files(), *style_files(spec)]
 
 
 def _states(paths: Iterable[Path]) -> States:

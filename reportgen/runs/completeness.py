@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from reportgen.errors import InputError
+from reportgen.report.language import Language
 from reportgen.runs.archive.provenance import file_state
 from reportgen.runs.archive.store import Record
 from reportgen.runs.output import Job
@@ -18,17 +19,21 @@ QUIET_SECONDS = 2.0
 @contextmanager
 def steady(job: Job) -> Iterator[None]:
     """Refuses a file that changes while it is read. A scheduled run first lets a writer finish."""
-    path = job.spec.data.path
-    state = file_state(path) if path else None
-    while path and state and job.scheduled:
-        age = time.time() - state[1] / 1e9
+
+    def states() -> dict[Path, tuple[int, int]]:
+        return {path: state for path in job.spec.data.files() if (state := file_state(path))}
+
+    before = states()
+    while before and job.scheduled:
+        age = time.time() - max(saved for _, saved in before.values()) / 1e9
         time.sleep(min(max(QUIET_SECONDS - age, 0), QUIET_SECONDS))
-        earlier, state = state, file_state(path)
-        if state == earlier:
+        earlier, before = before, states()
+        if before == earlier:
             break
     yield
-    if path and file_state(path) != state:
-        raise InputError(f"{path}: it changed while it was being read. Run again once it is whole.")
+    if changed := before.items() ^ states().items():
+        say = Language(job.spec.language)
+        raise InputError(say("runs.failure.changing", source=min(changed)[0]))
 
 
 def ends_line(path: Path | None, reading: Reading) -> bool:
@@ -43,17 +48,11 @@ def refuse_cut_data(job: Job, reading: Reading, last: Record | None) -> None:
     """A file that was cut short is often still a valid table; only the last run can show it up."""
     if last is None or not last.rows or last.data_fingerprint == reading.fingerprint:
         return
-    path, schedule = job.spec.data.path, job.spec.schedule
+    path, schedule, say = job.spec.data.path, job.spec.schedule, Language(job.spec.language)
     plain_text = path and reading.format == "text" and path.suffix.lower() != ".gz"
     suspect = job.scheduled or reading.rows < last.rows
     if plain_text and suspect and last.data_ends_line and not ends_line(path, reading):
-        raise InputError(
-            f"{reading.source}: it stops in the middle of a line, unlike at the last run, so it "
-            "looks half written. Fetch it again; if it is whole, end it with a line break."
-        )
+        raise InputError(say("runs.failure.mid_line", source=reading.source))
     if job.scheduled and schedule and reading.rows < last.rows * (1 - schedule.max_row_loss):
-        raise InputError(
-            f"{reading.source}: it has {reading.rows:,} rows after {last.rows:,} at the last run, "
-            "so it looks half written. Fetch it again; if it is whole, accept it with one "
-            "`reportgen run`, or raise [schedule] max_row_loss."
-        )
+        counts = {"now": reading.rows, "before": last.rows}
+        raise InputError(say("runs.failure.shrunk", source=reading.source, **counts))

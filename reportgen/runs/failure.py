@@ -1,41 +1,57 @@
 """Recording a run that failed, and telling of it."""
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from reportgen.errors import ReportgenError
 from reportgen.report.language import Language
 from reportgen.runs.archive.provenance import spec_json
 from reportgen.runs.archive.store import Archive, Record, log, now
-from reportgen.runs.delivery.notice import Notice, write_notice
+from reportgen.runs.delivery.notice import Notice, numbered, targets, write_notice
 from reportgen.runs.delivery.outbox import Outbox
 from reportgen.spec import Spec
 
 
-def failure_notice(spec: Spec, run: Record | None, error: str) -> Notice:
-    """A failure that has no place in the archive is told as run 0."""
+def failure_notices(spec: Spec, run: Record | None, error: str) -> list[Notice]:
+    """`error` is public text. A failure that has no place in the archive is told as run 0."""
+    delivery, say = spec.delivery, Language(spec.language)
+    if delivery is None:
+        return []
     failed = run or Record(number=0, status="failed", started=now())
-    return write_notice(spec, failed, {"failure": [error, Language(spec.language)("runs.intact")]})
+    # Errors about a spec or its data exist in English only; other languages introduce them.
+    in_english = not re.search(r"[\u3040-\u30ff]", error)
+    cause = say("runs.failure.quoted", text=error) if in_english else error
+    parts: dict[str, Sequence[str]] = {"failure": [cause, say("runs.intact")]}
+    audiences = [targets(delivery.failures_to or delivery.to, delivery.webhook_env)]
+    if not delivery.failures_to:
+        told = set(delivery.to)
+        for addresses in delivery.groups.values():
+            audiences.append(targets([address for address in addresses if address not in told]))
+            told.update(addresses)
+    return numbered([write_notice(spec, failed, parts, audience) for audience in audiences])
 
 
 def record_failure(archive: Archive, spec: Spec, run: Record, error: str) -> list[Notice]:
-    """Returns all that waits to be sent: on a full disk, this notice is nowhere else.
+    """Returns all that waits to be sent: on a full disk, these notices are nowhere else.
 
     The run's `running.json` then stays, and a later run turns it into a record.
     """
-    outbox, notice = Outbox(archive, spec), failure_notice(spec, run, error)
+    outbox, notices = Outbox(archive, spec), failure_notices(spec, run, error)
     ending = {"error": error, "finished": now(), "files": ("spec.json",)}
     try:
         archive.clear(run.number)
         outbox.withdraw(run.number)
-        outbox.put(notice)
+        for notice in notices:
+            outbox.put(notice)
         if not (archive.run_folder(run.number) / "spec.json").exists():
             archive.store(run.number, {"spec.json": spec_json(spec)})
         archive.commit(run.model_copy(update=ending))
     except (ReportgenError, OSError) as problem:
         log.warning("The failure could not be recorded. %s", problem)
     with suppress(OSError):
-        archive.prune(set(outbox.waiting()))
-    return list((outbox.waiting() | {run.number: notice}).values())
+        archive.prune(outbox.waiting_runs())
+    return [*(notice for notice in outbox.waiting() if notice.run != run.number), *notices]
 
 
 def recover(archive: Archive, spec: Spec) -> None:

@@ -4,20 +4,28 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.runs.output import Job, Order, Outcome, make_report
+from reportgen.runs.publish import prepare
 from reportgen.spec import Spec
 
 __all__ = ["Outcome", "run_job"]
 
 
 def run_job(
-    spec: Spec, *, out: Path, stem: str, formats: Sequence[str], scheduled: bool = False
+    spec: Spec,
+    *,
+    out: Path,
+    stem: str,
+    formats: Sequence[str],
+    scheduled: bool = False,
+    overwrite: bool = False,
+    release: bool = False,
 ) -> Outcome:
     """Raises ReportgenError where no report was written.
 
     A scheduled run is skipped when nothing has changed, and distrusts data that has shrunk.
     Each kind of run imports its own machinery, so that a plain one pays for none of it.
     """
-    job = Job(spec, out, stem, tuple(formats), scheduled)
+    job = Job(spec, out, stem, tuple(formats), scheduled, overwrite, release)
     if scheduled or spec.history or spec.alerts or spec.delivery:
         from reportgen.runs.tracked import run_tracked
 
@@ -26,5 +34,5 @@ def run_job(
         from reportgen.runs.batch.groups import split_groups
         from reportgen.runs.batch.workers import make_batch
 
-        return make_batch(job, split_groups(job)).publish(job)
-    return make_report(Order(spec, stem, job.formats)).publish(job)
+        return prepare(job, make_batch(job, split_groups(job))).write()
+    return prepare(job, make_report(Order(spec, stem, job.formats))).write()

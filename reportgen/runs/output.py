@@ -1,20 +1,20 @@
 """From an order for a report to its files."""
 
-import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from reportgen.data.dataset import Dataset
-from reportgen.errors import InputError
+from reportgen.errors import ReportgenError
 from reportgen.pipeline.build import build_report
 from reportgen.pipeline.report import Report
+from reportgen.report.document import Document, Paragraph, Span
+from reportgen.report.language import Language
 from reportgen.spec import Spec
-from reportgen.system.files import write_files
 
 if TYPE_CHECKING:
-    from reportgen.runs.archive.previous import PreviousRun
+    from reportgen.runs.archive.previous import Past
 
 FAILED = 1
 ALERT = 3
@@ -27,6 +27,10 @@ class Job:
     stem: str
     formats: tuple[str, ...]
     scheduled: bool = False
+    overwrite: bool = False
+    """Replace files in the output folder that reportgen did not write."""
+    release: bool = False
+    """Deliver the report even if an alert would hold it back."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Order:
     group: str = ""
     folder: str = ""
     """Of a group's files, with its closing slash."""
-    past: "PreviousRun | None" = None
+    past: "Past | None" = None
     archived_formats: tuple[str, ...] = ()
     """Needed for the archive or a mail, whether or not they are published."""
 
@@ -66,9 +70,8 @@ class Output:
     """By group; the only report of a run without `by` is under ''."""
     stems: tuple[str, ...] = ()
     """Of the reports themselves, as opposed to their figures and tables."""
-    failures: dict[str, str] = field(default_factory=dict)
-    crashed: bool = False
-    """A failure was not the fault of the input."""
+    failures: dict[str, ReportgenError] = field(default_factory=dict)
+    """By group. Only an error's `public` text may go into a file or a notice."""
 
     @property
     def alerts(self) -> list[str]:
@@ -81,34 +84,17 @@ class Output:
         ]
 
     @classmethod
-    def failed(cls, group: str, why: str, *, crashed: bool) -> "Output":
-        return cls({}, {}, {}, (), {group: why}, crashed)
-
-    def publish(self, job: Job) -> Outcome:
-        files = {job.out / name: content for name, content in self.files.items()}
-        _refuse_overwriting_inputs(job.spec, files)
-        write_files(files)
-        alerts = [f"Alert: {alert}" for alert in self.alerts]
-        failures = [f"No report for '{group}': {why}" for group, why in self.failures.items()]
-        status = FAILED if failures else ALERT if alerts else 0
-        return Outcome(self.reports.get(""), tuple(files), status, (*alerts, *failures))
-
-
-def _refuse_overwriting_inputs(spec: Spec, outputs: Iterable[Path]) -> None:
-    inputs = [
-        path for path in (spec.data.path, spec.path, spec.report.logo) if path and path.exists()
-    ]
-    for path in outputs:
-        if os.path.isfile(path) and any(map(path.samefile, inputs)):  # noqa: PTH113 - never raises.
-            raise InputError(
-                f"{path}: the report would overwrite its own input. Choose another --out."
-            )
+    def failed(cls, group: str, error: ReportgenError) -> "Output":
+        return cls({}, {}, {}, (), {group: error})
 
 
 def make_report(order: Order) -> Output:
+    """Fit and render one report. Nothing is written."""
     report = build_report(order.spec, dataset=order.dataset)
     if order.past:
         report = order.past.add_changes(report)
+    if order.folder:
+        report.document = _linked_to_index(report.document, order)
 
     def render(formats: tuple[str, ...]) -> dict[str, bytes]:
         files = report.render(formats, order.stem) if formats else {}
@@ -117,3 +103,13 @@ def make_report(order: Order) -> Output:
     others = tuple(name for name in order.archived_formats if name not in order.formats)
     stems = (order.folder + order.stem,)
     return Output(render(order.formats), render(others), {order.group: report}, stems)
+
+
+def _linked_to_index(document: Document, order: Order) -> Document:
+    pages = [name for name in order.formats if name != "json"]
+    if not (pages and document.sections):
+        return document
+    index = f"./../{quote(order.folder[:-1])}.{'html' if 'html' in pages else pages[0]}"
+    link = Paragraph((Span(Language(document.language)("runs.index.back"), link=index),), "note")
+    first, *others = document.sections
+    return replace(document, sections=(replace(first, blocks=(*first.blocks, link)), *others))

@@ -2,25 +2,37 @@
 
 import os
 import re
+import traceback
+from pathlib import Path
 from urllib.parse import unquote
 
-from reportgen.errors import ReportgenError
+from reportgen.errors import InputError, ReportgenError, private
+from reportgen.report.language import Language
 from reportgen.spec import Spec
 
 
-def describe(error: BaseException, spec: Spec) -> str:
+def explained(error: BaseException, spec: Spec) -> ReportgenError:
+    """Any exception as an error whose `public` text holds no cell's text, SQL or secret.
+
+    Nobody wrote an unexpected exception's text with that in mind, so all of it is private.
+    """
+    say = Language(spec.language)
     match error:
         case ReportgenError():
-            text = str(error)
+            text = error.marked
         case MemoryError():
-            text = "The run ran out of memory. Use fewer rows or columns, or a larger machine."
+            text = say("runs.failure.memory")
         case KeyboardInterrupt() | SystemExit():
-            text = "The run was stopped before it finished."
-        case OSError():
-            text = f"The system refused: {error}"
+            text = say("runs.failure.stopped")
+        case OSError(errno=int(code)) if code > 0:
+            text = say("runs.failure.system", cause=os.strerror(code), detail=private(error))
         case _:
-            text = f"A fault in reportgen: {type(error).__name__}: {error}"
-    return redact(text, spec)
+            frames = traceback.extract_tb(error.__traceback__)
+            place = f"{Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else "?"
+            name = type(error).__name__
+            text = say("runs.failure.fault", name=name, place=place, detail=private(error))
+    kind = InputError if isinstance(error, InputError) else ReportgenError
+    return kind(redact(text, spec))
 
 
 def redact(text: str, spec: Spec) -> str:

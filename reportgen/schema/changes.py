@@ -12,6 +12,9 @@ class RowChanges:
     cells_revised: int | None = None
     revised_columns: dict[str, int] = field(default_factory=dict)
     """Revised cells by column, the most first."""
+    cells_filled: int | None = None
+    """Blanks that now hold a value. They are not counted as revised."""
+    filled_columns: dict[str, int] = field(default_factory=dict)
     matched_on: tuple[str, ...] = ()
     """The columns that identify a row. With none, rows were matched on their contents."""
     reordered: bool = False
@@ -22,10 +25,10 @@ class RowChanges:
     @property
     def same_data(self) -> bool:
         same_rows = self.rows_added == self.rows_removed == self.cells_revised == 0
-        return same_rows and not (self.columns_added or self.columns_removed)
+        return same_rows and not (self.cells_filled or self.columns_added or self.columns_removed)
 
 
-SAME_ROWS = RowChanges(rows_added=0, rows_removed=0, cells_revised=0)
+SAME_ROWS = RowChanges(rows_added=0, rows_removed=0, cells_revised=0, cells_filled=0)
 
 
 @dataclass(frozen=True)
@@ -106,12 +109,24 @@ class Changes(RowChanges):
     """The keys of the spec that changed and that bear on the numbers."""
     version_before: str | None = None
     """Of reportgen, where it was another."""
+    returned: bool = False
+    """The data is back from an alert, and the earlier run is the last one before that alert."""
+    rows_unusable: int = 0
+    """Added rows that pass `where`, and that no model can use."""
+    method_changed: tuple[str, ...] = ()
+    """Models whose estimates the other version may have made differently. They raise no alert."""
+    errors_changed: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """By model, the kind of standard error before and now, where it is another."""
+    models_redefined: tuple[str, ...] = ()
+    """They have another outcome or estimator under the same name, and are not compared."""
+    slopes_compared: int | None = None
     models_added: tuple[str, ...] = ()
     models_removed: tuple[str, ...] = ()
     references: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By category, the reference level before and now, where it is another."""
     coefficients: tuple[Move, ...] = ()
     """Every slope that moved, the furthest first."""
+    intercepts: tuple[Move, ...] = ()
     fits: tuple[FitChange, ...] = ()
     selections: tuple[SelectionChange, ...] = ()
     preferred_before: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from reportgen.errors import InputError, did_you_mean, refuse_all
+from reportgen.errors import InputError, did_you_mean, private, refuse_all
 from reportgen.spec.root import Spec
 
 MAX_SPEC_BYTES = 2**20
@@ -48,6 +48,9 @@ def _describe(problem: ErrorDetails) -> str:
     location = problem["loc"]
     place = ".".join(str(s) if isinstance(s, str) else f"#{s + 1}" for s in location)
     place = place.replace(".#", " #") or "top level"
+    # A query of the wrong type is still SQL.
+    given = f"{problem['input']!r:.60}"
+    given = private(given) if {"query", "data", "join"} & set(location[-1:]) else given
     match problem["type"]:
         case "extra_forbidden":
             return f"{place}: unknown key. {_hint(location)}"
@@ -60,7 +63,7 @@ def _describe(problem: ErrorDetails) -> str:
         case "value_error":
             return f"{place}: {str(problem['ctx']['error']).rstrip('.')}."
         case _:
-            return f"{place}: {problem['msg']}, not {problem['input']!r:.60}."
+            return f"{place}: {problem['msg']}, not {given}."
 
 
 def _hint(location: tuple[int | str, ...]) -> str:

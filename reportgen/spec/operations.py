@@ -28,6 +28,9 @@ def _address(text: str) -> str:
 
 Variable = Annotated[str, AfterValidator(_variable)]
 Address = Annotated[str, AfterValidator(_address)]
+Addresses = Annotated[tuple[Address, ...], _ONE_OR_MANY]
+SUBJECT_FIELD = re.compile(r"\{(\w+)\}")
+_SUBJECT_FIELDS = ("title", "date", "period")
 
 
 class HistorySpec(SpecTable):
@@ -83,10 +86,12 @@ class AlertSpec(SpecTable):
     """In adjusted R², or pseudo-R² where a model has that."""
     rows_fall: bool = False
     stale_days: float | None = Field(default=None, gt=0)
+    latest_period_days: float | None = Field(default=None, gt=0)
+    """From the end of the latest period that a model can use."""
 
     @model_validator(mode="after")
     def _has_a_rule(self) -> Self:
-        if not (self.coefficient_moves or self.fit_drops or self.rows_fall or self.stale_days):
+        if not any(value for _, value in self):
             raise ValueError(f"no rule is set; give one of {', '.join(type(self).model_fields)}")
         return self
 
@@ -94,23 +99,51 @@ class AlertSpec(SpecTable):
 class DeliverySpec(SpecTable):
     when: Literal["always", "change", "alert"] = "always"
     """Failures are always sent."""
-    to: Annotated[tuple[Address, ...], _ONE_OR_MANY] = ()
+    to: Addresses = ()
+    failures_to: Addresses = ()
+    """They get failures and held reports, which the readers are then spared."""
+    groups: dict[str, Addresses] = {}
+    """By group of a batch, those who get that group's report alone."""
     sender: Address | None = None
+    subject: str | None = None
+    hold_on_alert: bool = False
     smtp_env: Variable = "REPORTGEN_SMTP"
     attach: Annotated[tuple[Format, ...], _ONE_OR_MANY] = ("pdf",)
     webhook_env: Annotated[tuple[Variable, ...], _ONE_OR_MANY] = ()
 
+    @field_validator("subject")
+    @classmethod
+    def _has_known_fields(cls, subject: str | None) -> str | None:
+        for name in SUBJECT_FIELD.findall(subject or ""):
+            if name not in _SUBJECT_FIELDS:
+                raise ValueError(f"unknown field {{{name}}}. {did_you_mean(name, _SUBJECT_FIELDS)}")
+        return subject
+
     @model_validator(mode="after")
     def _goes_somewhere(self) -> Self:
-        if not (self.to or self.webhook_env):
+        if not (self.addresses or self.webhook_env):
             raise ValueError("give 'to' for mail, 'webhook_env' for a webhook, or both")
-        if self.to and not self.sender:
+        if self.addresses and not self.sender:
             raise ValueError("mail needs a 'sender' address")
-        if not self.to and (unused := {"sender", "smtp_env", "attach"} & self.model_fields_set):
+        unused = {"sender", "smtp_env", "attach"} & self.model_fields_set
+        if unused and not self.addresses:
             raise ValueError(f"'{min(unused)}' is for mail; add 'to' or remove it")
+        if self.hold_on_alert and not self.failures_to:
+            raise ValueError("'hold_on_alert' needs 'failures_to', who get the report that is held")
         return self
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        """Everyone who may get a mail."""
+        by_group = (address for each in self.groups.values() for address in each)
+        return tuple(dict.fromkeys([*self.to, *self.failures_to, *by_group]))
+
+    @property
+    def attachments(self) -> tuple[str, ...]:
+        """The formats that a mail needs."""
+        return self.attach if self.addresses else ()
 
     @property
     def variables(self) -> tuple[str, ...]:
         """The environment variables that hold its secrets."""
-        return ((self.smtp_env,) if self.to else ()) + self.webhook_env
+        return ((self.smtp_env,) if self.addresses else ()) + self.webhook_env

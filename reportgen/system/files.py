@@ -1,9 +1,10 @@
 """Writing a set of files so that a reader finds the old ones or the new ones, never a part."""
 
 import errno
+import hashlib
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -18,6 +19,29 @@ _REMEDIES = {
     errno.ENAMETOOLONG: "Choose a shorter name.",
 }
 _BAD_USAGE = {errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG}
+
+
+def checksum(content: bytes) -> str:
+    """SHA-256, in hexadecimal."""
+    return hashlib.sha256(content).hexdigest()
+
+
+def relative_path(path: Path, start: Path) -> str:
+    """With forward slashes. On another Windows drive there is only the absolute path."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return path.absolute().as_posix()
+
+
+def refuse_replacing(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Raise InputError if an output is one of the inputs, under any name or link."""
+    existing = [path for path in inputs if path.exists()]
+    for path in outputs:
+        if os.path.isfile(path) and any(map(path.samefile, existing)):  # noqa: PTH113 - never raises.
+            raise InputError(
+                f"{path}: the report would overwrite its own input. Write it to another place."
+            )
 
 
 def write_files(files: Mapping[Path, bytes]) -> None:

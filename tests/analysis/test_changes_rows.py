@@ -37,7 +37,7 @@ def test_a_panel_is_matched_on_unit_and_time():
     assert (changes.rows_added, changes.rows_removed, changes.cells_revised) == (2, 3, 4)
     assert changes.revised_columns == {"area": 1, "x": 1, "y": 1, "z": 1}
     assert changes.matched_on == keys
-    assert list(added) == [0, 1]
+    assert list(added.rows) == [0, 1]
 
 
 def test_a_unit_that_does_not_identify_rows_is_not_used_as_a_key():
@@ -62,7 +62,7 @@ def test_a_row_inserted_in_the_middle_revises_nothing():
     new = pd.concat([old.iloc[:50], table(1, 7), old.iloc[50:]], ignore_index=True)
     changes, added = compare_rows(snapshot(old), snapshot(new))
     assert (changes.rows_added, changes.cells_revised, changes.reordered) == (1, 0, False)
-    assert list(added) == [50]
+    assert list(added.rows) == [50]
 
 
 def test_a_rebased_column_is_a_revision_of_every_row():

@@ -4,6 +4,7 @@ from support.runs import Project
 
 from reportgen.cli.main import main
 from reportgen.errors import InputError
+from reportgen.spec import load_spec
 
 
 def history(project):
@@ -18,7 +19,7 @@ def test_good_failed_and_unfinished_runs_are_listed(tmp_path):
     project.data.unlink()
     with pytest.raises(InputError):
         project.run()
-    project.archive.begin(project.archive.next_record(), b"{}")
+    project.archive.begin(project.archive.next_record(load_spec(project.path)), b"{}")
     good, failed, unfinished = (line.split() for line in history(project).output.splitlines()[1:4])
     assert (good[0], *good[3:5]) == ("1", "ok", "60")
     assert (failed[3], unfinished[3]) == ("failed", "unfinished")

@@ -70,7 +70,7 @@ def test_without_pango_the_other_formats_are_written(run, tmp_path):
     done = run("run", "s.toml")
     assert done.returncode == 1
     assert "pango" in done.stderr
-    assert sorted(path.name for path in (tmp_path / "reports").iterdir()) == ["s.html", "s.json"]
+    assert sorted(path.name for path in (tmp_path / "reports").glob("s.*")) == ["s.html", "s.json"]
 
 
 def test_help_loads_no_numerical_library(run):

@@ -120,7 +120,7 @@ def test_a_group_that_kills_its_process_stops_nothing(tmp_path, monkeypatch):
     orders = (replace(split.orders[0], dataset=Fatal()), split.orders[1])
     output = batch.make_batch(job, replace(split, orders=orders))
     assert list(output.reports) == ["B"]
-    assert "process died" in output.failures["A"]
+    assert "process died" in output.failures["A"].public
 
 
 def test_the_same_batch_runs_on_a_dask_cluster(tmp_path, monkeypatch):
@@ -151,7 +151,7 @@ def test_a_notice_names_a_changed_spec_once_and_groups_that_come_and_go(
         project.run()
     parts = hook.received[-1]["parts"]
     assert parts["Groups without a report"][0].startswith("C: it had rows")
-    assert parts["What changed"][1].startswith("A and B: The spec changed (se)")
+    assert parts["What changed"][1].startswith("In each of A and B: The spec changed (se)")
     assert parts["What changed"][-1] == "D: This is the first report on the group."
 
 

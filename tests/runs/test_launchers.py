@@ -64,7 +64,7 @@ def test_systemd_accepts_the_units(tmp_path):
         (tmp_path / name).write_text(content, encoding="utf-8")
     verify = ["systemd-analyze", "verify", "--man=no", *(tmp_path / name for name in units)]
     checked = subprocess.run(verify, capture_output=True, text=True)
-    assert list(units) == ["reportgen-study.service", "reportgen-study.timer"]
+    assert [name.rpartition(".")[2] for name in units] == ["service", "timer"]
     assert (checked.returncode, "reportgen-study" in checked.stderr) == (0, False), checked.stderr
 
 

@@ -48,7 +48,7 @@ def test_a_mail_has_the_findings_and_the_pdf(tmp_path, box):
         "application/pdf",
     )
     assert attached.get_content().startswith(b"%PDF")
-    assert [path.name for path in project.out.iterdir()] == ["study.json"]
+    assert [path.name for path in project.out.glob("study*")] == ["study.json"]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_retries_are_bounded_and_the_rest_waits_in_order(tmp_path, hook):
 def test_only_the_refused_reader_is_tried_again_and_the_report_is_kept_for_them(tmp_path, box):
     both = JSON_MAIL.replace('"reader@example.org"', '["a@example.org", "b@example.org"]')
     project = Project.make(tmp_path, f"[history]\nkeep = 1\n{both}")
-    box.refusals["b@example.org"] = "550 Mailbox unavailable"
+    box.refusals["b@example.org"] = "450 Mailbox busy"
     first = project.run().paths[0].read_bytes()
     project.run()
     box.refusals.clear()

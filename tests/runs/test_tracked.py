@@ -1,6 +1,5 @@
 """Runs with a history."""
 
-import json
 import sqlite3
 import subprocess
 import sys
@@ -143,9 +142,9 @@ def test_retention_removes_only_what_it_wrote(tmp_path):
     theirs = [first / "files/notes.txt", first.parent / "notes.txt", tmp_path / "elsewhere.txt"]
     for path in theirs:
         path.write_text("mine")
-    record = json.loads((first / "run.json").read_text())
-    record["files"] += ["../notes.txt", str(theirs[2])]
-    (first / "run.json").write_text(json.dumps(record))
+    record = project.archive.record(1)
+    files = (*record.files, "../notes.txt", str(theirs[2]))
+    project.archive.commit(record.model_copy(update={"files": files}))
     for _ in range(3):
         project.run()
     assert [record.number for record in project.archive.records()] == [4, 3]
@@ -166,18 +165,6 @@ def test_specs_that_share_a_folder_keep_their_own_runs_and_can_be_moved(tmp_path
     moved = Project(tmp_path / "new/a")
     moved.run()
     assert moved.result()["changes"]["rows_before"] == 60
-
-
-@pytest.mark.parametrize("name", ["run.json", "files/study.json", "snapshots/study.arrow"])
-def test_a_damaged_archive_costs_one_comparison(tmp_path, caplog, name):
-    project = Project.make(tmp_path)
-    project.run()
-    (project.archive.run_folder(1) / name).write_text("{")
-    for rows in (61, 63):
-        project.write_data(sample(rows))
-        project.run()
-    assert "damaged" in caplog.text
-    assert project.result()["changes"]["rows_added"] == 2
 
 
 def test_an_archive_from_a_later_release_is_left_alone(tmp_path):

@@ -73,7 +73,7 @@ def test_a_wrong_password_is_neither_shown_nor_retried(monkeypatch):
     ):
         send(monkeypatch, f"smtp://me:wrong-s3cret@127.0.0.1:{box.port}")
     assert "s3cret" not in str(refusal.value)
-    assert not refusal.value.passing
+    assert refusal.value.fault == "login"
 
 
 @pytest.mark.parametrize("url", ["", "s3cret", "smtp://me:s3cret/x@127.0.0.1", "smtp://[s3cret"])

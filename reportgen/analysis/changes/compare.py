@@ -17,11 +17,12 @@ from reportgen.schema.changes import (
     RunPoint,
     SelectionChange,
 )
-from reportgen.schema.models import INTERCEPT
+from reportgen.schema.models import INTERCEPT, Errors
 
 TREND_RUNS = 24
 TREND_TERMS = 3
 _ROUNDING = 1e-9
+_ONE_ANSWER = ("ols", "iv", "logit", "probit", "poisson")
 
 
 def compare_files(old: StoredResult, new: StoredResult) -> Changes:
@@ -33,6 +34,7 @@ def compare_files(old: StoredResult, new: StoredResult) -> Changes:
 
 
 def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
+    """Set two results side by side. `rows` says how their data differ."""
     version = old.versions.get("reportgen")
     changes = Changes(
         **vars(rows),
@@ -57,12 +59,9 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
     ]
     references = _references(old, new)
     rebased = rebased_terms(new, references) | rebased_terms(old, references)
-    moves = [
-        move
-        for was, now in pairs
-        for move in _moves(was, now, new.focus_terms)
-        if move.term not in rebased
-    ]
+    moves = [move for was, now in pairs for move in _moves(was, now, new.focus_terms)]
+    moves = sorted((move for move in moves if move.term not in rebased), key=lambda m: -m.size)
+    paired = {now.name for _, now in pairs}
     warned, warns = _warnings(old), _warnings(new)
     preferred, prefers = _preferred(old), _preferred(new)
     return replace(
@@ -70,7 +69,24 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
         models_added=tuple(model.name for model in new.models if model.name not in before),
         models_removed=tuple(name for name in before if name not in names),
         references=references,
-        coefficients=tuple(sorted(moves, key=lambda move: -move.size)),
+        models_redefined=tuple(name for name in before if name in names - paired),
+        method_changed=tuple(
+            now.name
+            for was, now in pairs
+            if changes.version_before
+            and (changes.same_data or _method_may_differ(old, was, new, now))
+        ),
+        errors_changed={
+            now.name: (_errors(was.errors), _errors(now.errors))
+            for was, now in pairs
+            if was.errors and now.errors and _errors(was.errors) != _errors(now.errors)
+        },
+        slopes_compared=sum(
+            len((was.estimated.keys() & now.estimated.keys()) - rebased - {INTERCEPT})
+            for was, now in pairs
+        ),
+        coefficients=tuple(move for move in moves if move.term != INTERCEPT),
+        intercepts=tuple(move for move in moves if move.term == INTERCEPT and not references),
         fits=tuple(
             FitChange(now.name, was.fit, now.fit, now.pseudo_r2 is not None)
             for was, now in pairs
@@ -83,6 +99,25 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
         warnings_cleared=tuple(code for code in warned if code not in warns),
         trend=(*(_without(p, rebased) for p in changes.trend), _point(new))[-TREND_RUNS:],
     )
+
+
+def _method_may_differ(
+    old: StoredResult, was: StoredModel, new: StoredResult, now: StoredModel
+) -> bool:
+    """Whether two versions of reportgen could estimate this model differently from equal data.
+
+    Least squares and maximum likelihood have one answer on given rows. A version can still
+    change which models share their rows, and how a penalty or its candidates are chosen.
+    """
+    sharing = [
+        set(result.samples[model.sample].models) if model.sample in result.samples else None
+        for result, model in ((old, was), (new, now))
+    ]
+    return now.kind not in _ONE_ANSWER or sharing[0] != sharing[1]
+
+
+def _errors(errors: Errors) -> str:
+    return f"{errors.kind} ({', '.join(errors.cluster)})" if errors.cluster else errors.kind
 
 
 def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[str, ...]:
@@ -132,7 +167,7 @@ def _moves(old: StoredModel, new: StoredModel, focus: tuple[str, ...]) -> Iterat
     before = old.estimated
     for term, now in new.estimated.items():
         was, error = before.get(term), errors.get(term)
-        if term == INTERCEPT or was is None:
+        if was is None:
             continue
         if not math.isclose(was, now, rel_tol=_ROUNDING, abs_tol=_ROUNDING * (error or 0)):
             distance = (now - was) / error if error else None
@@ -150,7 +185,7 @@ def _selection(old: StoredModel, new: StoredModel, rebased: set[str]) -> Selecti
 def _warnings(result: StoredResult) -> list[str]:
     """By code, so that a warning whose numbers or worst case moved is still the same warning."""
     codes = dict.fromkeys(found.code for found in result.findings if found.severity == "warning")
-    return [code for code in codes if not code.startswith("change_")]
+    return [code for code in codes if not code.startswith(("change_", "new_rows_"))]
 
 
 def _preferred(result: StoredResult) -> tuple[str, ...]:

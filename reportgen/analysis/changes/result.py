@@ -8,8 +8,9 @@ from typing import Any, Literal
 from pydantic import TypeAdapter, ValidationError
 
 from reportgen.errors import InputError
+from reportgen.schema.analysis import Sample
 from reportgen.schema.changes import Changes
-from reportgen.schema.models import Coefficient, Part, Term
+from reportgen.schema.models import Coefficient, Errors, Part, Term
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,9 @@ class StoredModel:
     formula: str
     outcome: Part
     coefficients: tuple[Coefficient, ...]
+    source: str = ""
+    sample: str = ""
+    errors: Errors | None = None
     adj_r2: float | None = None
     pseudo_r2: float | None = None
     cv_rmse: float | None = None
@@ -62,6 +66,7 @@ class StoredResult:
     models: tuple[StoredModel, ...]
     findings: tuple[StoredFinding, ...] = ()
     rankings: tuple[StoredRanking, ...] = ()
+    samples: dict[str, Sample] = field(default_factory=dict)
     focus_terms: tuple[str, ...] = ()
     terms: dict[str, Term] = field(default_factory=dict)
     language: Literal["en", "ja"] = "en"

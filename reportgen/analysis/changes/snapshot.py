@@ -45,9 +45,16 @@ class Snapshot:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Snapshot":
-        table = pa.ipc.open_file(pa.py_buffer(content)).read_all()
-        keys, *digests = (column.to_numpy() for column in table.columns)
-        key_names = tuple(json.loads(table.schema.metadata[b"keys"]))
+        """Raises ValueError for anything but a snapshot."""
+        try:
+            table = pa.ipc.open_file(pa.py_buffer(content)).read_all()
+            table.validate(full=True)
+            keys, *digests = (column.to_numpy() for column in table.columns)
+            key_names = tuple(json.loads(table.schema.metadata[b"keys"]))
+        except (pa.ArrowException, OSError, KeyError, TypeError) as error:
+            raise ValueError("not a snapshot") from error
+        if keys.dtype != np.uint64 or any(column.dtype != np.uint32 for column in digests):
+            raise ValueError("not a snapshot")
         return cls(dict(zip(table.column_names[1:], digests, strict=True)), key_names, keys)
 
 
@@ -96,3 +103,7 @@ def _bits(column: Column) -> np.ndarray:
 def _number_bits(values: np.ndarray) -> np.ndarray:
     # Adding zero turns -0.0 into 0.0.
     return (values + 0.0).view(np.uint64)
+
+
+BLANK = _digests(_number_bits(np.array([np.nan])))[0]
+"""The digest of a missing value, in a column of any kind."""

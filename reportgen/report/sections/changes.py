@@ -42,6 +42,8 @@ def change_sentences(context: Context) -> list[str]:
     if changes is None:
         return []
     said = [_data_sentence(changes, context), *_cause_sentences(changes, context)]
+    if changes.returned:
+        said.insert(0, context.say("changes.data.returned", run=_earlier_run(changes, context)))
     if not changes.nothing_changed:
         said += _result_sentences(changes, context)
     return said
@@ -56,31 +58,42 @@ def change_message(finding: Finding, context: Context) -> str:
         values["variable"] = context.label(values["variable"])
     if "pseudo" in values:
         values["measure"] = say(f"changes.measure.{'pseudo' if values['pseudo'] else 'adjusted'}")
-    others = values.get("others")
+    others, blank = values.get("others"), context.labels(values.get("columns", ()))
     return say.sentences(
         say(f"changes.finding.{subject}", **values),
         *([say(f"changes.finding.{subject}_others", n=others)] if others else []),
+        *([say("changes.finding.blank_columns", columns=blank)] if blank else []),
         say(f"changes.remedy.{subject}"),
     )
 
 
-def _data_sentence(changes: Changes, context: Context) -> str:
+def _earlier_run(changes: Changes, context: Context) -> str:
     say = context.say
-    run = say("changes.earlier_run")
-    if changes.since:
-        run = say("changes.dated_run", date=run_date(changes.since, say))
+    if not changes.since:
+        return say("changes.earlier_run")
+    key = "dated_good_run" if changes.returned else "dated_run"
+    return say(f"changes.{key}", date=run_date(changes.since, say))
+
+
+def _data_sentence(changes: Changes, context: Context) -> str:
+    say, run = context.say, _earlier_run(changes, context)
     if changes.same_data:
         shuffled = changes.reordered and not changes.matched_on
         return say(f"changes.data.{'reordered' if shuffled else 'same'}", run=run)
     if changes.rows_added is None:
         return say("changes.data.unknown", run=run, was=changes.rows_before, now=changes.rows_now)
     counts = {
-        "added": changes.rows_added,
+        "added_unusable" if changes.rows_unusable else "added": changes.rows_added,
         "removed": changes.rows_removed,
         "revised": changes.cells_revised,
+        "filled": changes.cells_filled,
     }
-    columns = context.labels(changes.revised_columns)
-    events = [say(f"changes.data.{key}", n=n, columns=columns) for key, n in counts.items() if n]
+    values = {
+        "revised": context.labels(changes.revised_columns),
+        "filled": context.labels(changes.filled_columns),
+        "unusable": changes.rows_unusable,
+    }
+    events = [say(f"changes.data.{key}", n=n, **values) for key, n in counts.items() if n]
     for key, names in (("used", changes.columns_added), ("unused", changes.columns_removed)):
         events += [say(f"changes.data.{key}", columns=context.labels(names))] if names else []
     return say("changes.data.changed", run=run, events=events, now=changes.rows_now)
@@ -90,12 +103,31 @@ def _cause_sentences(changes: Changes, context: Context) -> Iterator[str]:
     say = context.say
     if changes.spec_keys:
         key = "alone" if changes.same_data else "too"
+        if changes.same_data and changes.version_before:
+            key = "with_version"
         yield say(f"changes.spec.{key}", keys=changes.spec_keys)
     if changes.version_before:
-        yield say("changes.spec.version", version=changes.version_before)
-    for key, names in (("added", changes.models_added), ("removed", changes.models_removed)):
+        yield _upgrade_sentence(changes, context)
+    kinds: dict[tuple[str, str], list[str]] = {}
+    for name, pair in changes.errors_changed.items():
+        kinds.setdefault(pair, []).append(name)
+    for (was, now), models in kinds.items():
+        yield say("changes.spec.errors", names=_model_labels(models, context), was=was, now=now)
+    for key, names in (
+        ("added", changes.models_added),
+        ("removed", changes.models_removed),
+        ("redefined", changes.models_redefined),
+    ):
         if names:
             yield say(f"changes.models.{key}", names=_model_labels(names, context), n=len(names))
+
+
+def _upgrade_sentence(changes: Changes, context: Context) -> str:
+    key = "some" if changes.method_changed else "none"
+    if changes.same_data:
+        key = "with_spec" if changes.spec_keys else "alone"
+    names = _model_labels(changes.method_changed, context)
+    return context.say(f"changes.upgrade.{key}", version=changes.version_before, names=names)
 
 
 def _result_sentences(changes: Changes, context: Context) -> Iterator[str]:
@@ -107,14 +139,7 @@ def _result_sentences(changes: Changes, context: Context) -> Iterator[str]:
         yield say(f"changes.preferred.{key}", was=was, now=now)
     for name, (before, after) in changes.references.items():
         yield say("changes.moves.reference", name=context.label(name), was=before, now=after)
-    if not changes.coefficients and not changes.references:
-        yield say("changes.moves.none")
-    furthest = max(changes.coefficients, key=lambda move: move.size, default=None)
-    if furthest and furthest.size >= NOTABLE_MOVE:
-        model, term = context.model_label(furthest.model), context.label(furthest.term)
-        yield say("changes.moves.furthest", model=model, term=term, errors=furthest.size)
-    elif furthest and furthest.size:
-        yield say("changes.moves.small")
+    yield from _move_sentences(changes, context)
     if flipped := dict.fromkeys(m.term for m in changes.coefficients if m.sign_changed):
         yield say("changes.moves.signs", terms=context.labels(flipped), n=len(flipped))
     yield from _selection_sentences(changes, context)
@@ -122,6 +147,24 @@ def _result_sentences(changes: Changes, context: Context) -> Iterator[str]:
         if codes:
             titles = say("common.semicolon").join(_warning_title(code, context) for code in codes)
             yield say(f"changes.warnings.{key}", titles=titles, n=len(codes))
+
+
+def _move_sentences(changes: Changes, context: Context) -> Iterator[str]:
+    say = context.say
+    furthest = max(changes.coefficients, key=lambda move: move.size, default=None)
+    if furthest and furthest.size >= NOTABLE_MOVE:
+        model, term = context.model_label(furthest.model), context.label(furthest.term)
+        yield say("changes.moves.furthest", model=model, term=term, errors=furthest.size)
+    elif furthest and furthest.size:
+        yield say("changes.moves.small")
+    elif furthest:
+        yield say("changes.moves.unmeasured", n=len(changes.coefficients))
+    elif changes.slopes_compared != 0 and not (changes.references or changes.selections):
+        yield say("changes.moves.none")
+    level = max(changes.intercepts, key=lambda move: move.size, default=None)
+    if level and (not furthest or level.size > max(furthest.size, NOTABLE_MOVE)):
+        model = context.model_label(level.model)
+        yield say("changes.moves.intercept", model=model, before=level.before, after=level.after)
 
 
 def _warning_title(code: str, context: Context) -> str:
@@ -159,7 +202,11 @@ def _moves_table(changes: Changes, context: Context) -> Table | None:
     ]
     if not notable:
         return None
-    shown = sorted(notable, key=lambda move: not move.focus)[:_MOST_MOVES]
+    # The furthest always have half of the places, however many focus terms there are.
+    by_size = sorted(notable, key=lambda move: -move.size)
+    half = _MOST_MOVES // 2
+    shown = (by_size[:half] + sorted(by_size[half:], key=lambda move: not move.focus))[:_MOST_MOVES]
+    shown.sort(key=lambda move: -move.size)
     notes = [say("changes.moves.note")]
     if any(move.sign_changed for move in shown):
         notes.append(say("changes.moves.sign_note"))

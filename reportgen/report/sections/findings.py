@@ -56,7 +56,9 @@ def further_findings_blocks(context: Context) -> list[Block]:
 
 
 def _from_history(finding: Finding) -> bool:
-    return finding.severity == "alert" or finding.code.startswith(("change_", "alert_"))
+    return finding.severity == "alert" or finding.code.startswith(
+        ("change_", "alert_", "new_rows_")
+    )
 
 
 def _split(context: Context) -> tuple[Sequence[Finding], Sequence[Finding]]:

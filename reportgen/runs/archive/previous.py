@@ -1,56 +1,104 @@
 """What a report needs to know about the run before it."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass, field, replace
 
 from reportgen.analysis.changes.alerts import change_findings
 from reportgen.analysis.changes.compare import compare, rebased_terms
 from reportgen.analysis.changes.result import StoredModel, StoredResult, read_result
+from reportgen.analysis.changes.rows import Additions
+from reportgen.analysis.changes.usable import NewRows, new_rows
 from reportgen.analysis.prediction import prediction_errors
 from reportgen.data.dataset import Dataset
 from reportgen.pipeline.report import Report
+from reportgen.schema.analysis import Finding
 from reportgen.schema.changes import Changes, Prediction, RowChanges
 from reportgen.spec import Spec
 
 
 @dataclass(frozen=True)
-class PreviousRun:
+class EarlierRun:
+    """Its result, and how today's data differs from its data."""
+
+    result: StoredResult
+    rows: RowChanges = field(default_factory=RowChanges)
+    additions: Additions = field(default_factory=Additions)
+
+    @property
+    def distance(self) -> float:
+        """The rows and cells that differ."""
+        rows = self.rows
+        if rows.rows_added is None:
+            return float("inf")
+        counts = (rows.rows_added, rows.rows_removed, rows.cells_revised, rows.cells_filled)
+        return sum(filter(None, counts))
+
+
+@dataclass(frozen=True)
+class Past:
     dataset: Dataset
-    result: StoredResult | None
+    last: EarlierRun | None
     """None on a first run."""
-    rows: RowChanges
-    new_rows: np.ndarray
-    unchanged_days: float
+    before_alert: EarlierRun | None = None
+    """Where the last run's data raised an alert, the latest run before that."""
+    findings: tuple[Finding, ...] = ()
+    """Known before any fit: old or late data, and a damaged history."""
 
     def add_changes(self, report: Report) -> Report:
-        analysis, spec = report.analysis, report.spec
-        changes = None
-        if self.result:
+        """The report with its section on changes, and with the findings about them."""
+        analysis, changes, found = report.analysis, None, list(self.findings)
+        if self.last:
             new = read_result(report.render(["json"], "new")["new.json"], "this run")
-            changes = compare(self.result, new, self.rows)
-            changes = replace(
-                changes, predictions=self._predictions(_unaltered(self.result, new, changes), spec)
-            )
-        found = change_findings(changes, spec.alerts, self.unchanged_days, bool(analysis.focus))
+            earlier, changes = self._compare(self.last, new, report)
+            rows = new_rows(report.spec, self.dataset, earlier.additions)
+            models = _unaltered(earlier.result, new, changes)
+            predictions = self._predictions(models, rows, changes, report.spec)
+            changes = replace(changes, predictions=predictions, rows_unusable=rows.unusable)
+            found = [*_findings(changes, report), *found, *_unusable(rows, changes)]
         alerts = [finding for finding in found if finding.severity == "alert"]
+        warnings = [finding for finding in found if finding.severity != "alert"]
         # A warning about a change ranks above the standing ones, and below the answer itself.
         standing = analysis.findings
         first = next((i for i, f in enumerate(standing) if f.severity != "info"), len(standing))
-        findings = (*alerts, *standing[:first], *found[len(alerts) :], *standing[first:])
-        return Report(replace(analysis, changes=changes, findings=findings), spec)
+        findings = (*alerts, *standing[:first], *warnings, *standing[first:])
+        return Report(replace(analysis, changes=changes, findings=findings), report.spec)
 
-    def _predictions(self, models: list[StoredModel], spec: Spec) -> tuple[Prediction, ...]:
-        if not (models and len(self.new_rows)):
-            return ()
-        coefficients = {m.name: {c.term: c.estimate or 0.0 for c in m.coefficients} for m in models}
-        lost_rows = bool(self.rows.rows_removed)
-        errors = prediction_errors(spec, self.dataset, coefficients, self.new_rows, lost_rows)
+    def _compare(
+        self, last: EarlierRun, new: StoredResult, report: Report
+    ) -> tuple[EarlierRun, Changes]:
+        """With the last run, unless the data has gone back to how it was before an alert."""
+        changes, good = compare(last.result, new, last.rows), self.before_alert
+        if good and (good.distance < last.distance or _findings(changes, report)):
+            back = compare(good.result, new, good.rows)
+            if not any(finding.severity == "alert" for finding in _findings(back, report)):
+                return good, replace(back, returned=True)
+        return last, changes
+
+    def _predictions(
+        self, models: list[StoredModel], rows: NewRows, changes: Changes, spec: Spec
+    ) -> tuple[Prediction, ...]:
+        by_rows: dict[bytes, list[StoredModel]] = {}
+        for model in models:
+            if len(rows.usable.get(model.source, ())):
+                by_rows.setdefault(rows.usable[model.source].tobytes(), []).append(model)
+        errors = {}
+        for alike in by_rows.values():
+            estimates = {m.name: {c.term: c.estimate or 0.0 for c in m.coefficients} for m in alike}
+            wanted, lost_rows = rows.usable[alike[0].source], bool(changes.rows_removed)
+            errors |= prediction_errors(spec, self.dataset, estimates, wanted, lost_rows)
         return tuple(
             Prediction(model.name, *errors[model.name], model.cv_rmse)
             for model in models
             if model.name in errors
         )
+
+
+def _findings(changes: Changes, report: Report) -> list[Finding]:
+    return list(change_findings(changes, report.spec.alerts, bool(report.analysis.focus)))
+
+
+def _unusable(rows: NewRows, changes: Changes) -> list[Finding]:
+    values = {"rows": rows.unusable, "added": changes.rows_added, "columns": [*rows.blank_columns]}
+    return [Finding("new_rows_unusable", "warning", values)] if rows.unusable else []
 
 
 def _unaltered(old: StoredResult, new: StoredResult, changes: Changes) -> list[StoredModel]:

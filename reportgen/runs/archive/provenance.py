@@ -6,6 +6,8 @@ import os
 from pathlib import Path
 
 from reportgen.spec import Spec
+from reportgen.spec.inputs import style_files
+from reportgen.system.files import relative_path
 from reportgen.version import VERSION
 
 
@@ -14,14 +16,14 @@ def spec_json(spec: Spec) -> bytes:
     home = spec.path.parent if spec.path else Path.cwd()
 
     def text(value: object) -> str:
-        return (
-            Path(os.path.relpath(value, home)).as_posix() if isinstance(value, Path) else str(value)
-        )
+        return relative_path(value, home) if isinstance(value, Path) else str(value)
 
     content = spec.model_dump(exclude_unset=True)
-    if spec.data.query:
-        # SQL may name servers and passwords. Its hash still tells two queries apart.
-        content["data"]["query"] = f"sha256:{hashlib.sha256(spec.data.query.encode()).hexdigest()}"
+    data = content.get("data", {})
+    for source in (data, *data.get("join", ())):
+        if query := source.get("query"):
+            # SQL may name servers and passwords. Its hash still tells two queries apart.
+            source["query"] = f"sha256:{hashlib.sha256(query.encode()).hexdigest()}"
     return json.dumps(content, default=text, indent=1, ensure_ascii=False).encode() + b"\n"
 
 
@@ -31,13 +33,6 @@ def file_state(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_size, status.st_mtime_ns
-
-
-def style_files(spec: Spec) -> list[Path]:
-    """The logo and the user's templates."""
-    logo, templates = spec.report.logo, spec.report.templates
-    found = [*([logo] if logo else []), *(sorted(templates.rglob("*")) if templates else [])]
-    return [path for path in found if path.is_file() and not path.name.startswith(".")]
 
 
 def grouping_fingerprint(spec: Spec) -> str:

@@ -1,37 +1,60 @@
 """The folder that holds one spec's runs. docs/history.md describes the format."""
 
+import json
 import logging
-import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 from filelock import FileLock, Timeout
-from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from reportgen.errors import InputError
+from reportgen.report.language import Language
 from reportgen.runs.names import safe_name, short_hash
 from reportgen.spec import Spec
-from reportgen.system.files import write_files
+from reportgen.system.files import checksum, relative_path, write_files
 from reportgen.version import VERSION
 
 log = logging.getLogger("reportgen")
 Status = Literal["ok", "alert", "partial", "failed"]
 _DRAFTS = ".reportgen-*.tmp"
-INTERRUPTED = "The run was killed, or the machine stopped, before it finished."
 
 
 class Stored(BaseModel):
+    """A JSON file of the archive. Its `checksum` covers all its other keys."""
+
     model_config = ConfigDict(frozen=True)
 
     format_version: Literal[1] = 1
 
     def to_bytes(self) -> bytes:
-        return self.model_dump_json(indent=1).encode() + b"\n"
+        content = self.model_dump(mode="json")
+        content["checksum"] = _content_checksum(content)
+        return json.dumps(content, indent=1, ensure_ascii=False).encode() + b"\n"
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Raises ValueError for a damaged file, and InputError for one in a later format."""
+        content = json.loads(path.read_bytes())
+        if not isinstance(content, dict):
+            raise ValueError("not an object")
+        if isinstance(version := content.get("format_version"), int) and version > 1:
+            raise InputError(
+                f"{path}: written by a later reportgen. Upgrade, or set another [history] dir."
+            )
+        stated = content.pop("checksum", None)
+        if stated not in (None, _content_checksum(content)):
+            raise ValueError("the checksum differs")
+        return cls.model_validate(content)
+
+
+def _content_checksum(content: dict[str, Any]) -> str:
+    return checksum(json.dumps(content, sort_keys=True).encode())
 
 
 class Baseline(BaseModel, frozen=True):
@@ -42,6 +65,10 @@ class Baseline(BaseModel, frozen=True):
     snapshot: str
     fingerprint: str
     data_changed: AwareDatetime
+    checksums: dict[str, str] = {}
+    """Of the result and the snapshot, by their names."""
+    before_alert: "Baseline | None" = None
+    """Where this data raised an alert, the last baseline that raised none."""
 
 
 class Record(Stored):
@@ -52,6 +79,10 @@ class Record(Stored):
     versions: dict[str, str] = {"reportgen": VERSION}
     error: str | None = None
     alerts: tuple[str, ...] = ()
+    held: bool = False
+    """An alert kept the report from its readers."""
+    undelivered: tuple[str, ...] = ()
+    """Each delivery that was given up, with the server's words."""
     rows: int | None = None
     data_fingerprint: str | None = None
     data_ends_line: bool = False
@@ -60,8 +91,16 @@ class Record(Stored):
     stale: bool = False
     baselines: dict[str, Baseline] = {}
     """By group; '' without `by`."""
+    out: str | None = None
+    """The folder that `published` is in, relative to the archive's."""
     published: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+
+
+def set_aside(path: Path) -> None:
+    """Rename a damaged file, which is then kept but never read again."""
+    with suppress(OSError):
+        path.replace(path.with_name(f"{path.name}.damaged"))
 
 
 def now() -> datetime:
@@ -81,7 +120,7 @@ class Archive:
         home = spec.path.parent if spec.path else Path.cwd()
         root = (spec.history.dir or home / "history") if spec.history else home / ".reportgen"
         path = home.resolve() / (spec.path.name if spec.path else stem)
-        place = Path(os.path.relpath(path, root.resolve())).as_posix()
+        place = relative_path(path, root.resolve())
         name = f"{safe_name(path.stem)}-{short_hash(place)}"
         return cls(root / name, spec.history.keep if spec.history else 1)
 
@@ -94,18 +133,16 @@ class Archive:
 
     def record(self, number: int, name: str = "run.json") -> Record | None:
         """None for a run in progress, and for a record that is damaged or gone."""
-        path = self.run_folder(number) / name
         try:
-            return Record.model_validate_json(path.read_bytes())
-        except (FileNotFoundError, NotADirectoryError):
+            record = Record.read(self.run_folder(number) / name)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
-        except ValidationError as error:
-            if any(problem["loc"] == ("format_version",) for problem in error.errors()):
-                raise InputError(
-                    f"{path}: written by a later reportgen. Upgrade, or set another [history] dir."
-                ) from None
-            log.warning("%s is damaged, so this run is passed over.", path)
-            return None
+        return record if record.number == number else None
+
+    def damaged_records(self, after: int) -> list[Path]:
+        """The records of the runs after run `after` that are there but cannot be read."""
+        paths = {n: self.run_folder(n) / "run.json" for n in self.numbers() if n > after}
+        return [path for n, path in paths.items() if path.exists() and not self.record(n)]
 
     def records(self) -> Iterator[Record]:
         """The latest first. Each is read only when it is reached."""
@@ -136,10 +173,11 @@ class Archive:
         finally:
             lock.release()
 
-    def next_record(self) -> Record:
+    def next_record(self, spec: Spec) -> Record:
         """A run counts as killed until it is known to have ended in another way."""
         number = max(self.numbers(), default=0) + 1
-        return Record(number=number, status="failed", started=now(), error=INTERRUPTED)
+        killed = Language(spec.language)("runs.failure.killed")
+        return Record(number=number, status="failed", started=now(), error=killed)
 
     def begin(self, record: Record, spec: bytes) -> None:
         self.store(record.number, {"running.json": record.to_bytes(), "spec.json": spec})
@@ -173,7 +211,8 @@ class Archive:
         """Remove old runs, and the snapshots that the next run will not be compared with."""
         reported = self.last_reported()
         good = next((r for r in self.records() if r.status in ("ok", "alert")), None)
-        needed = {(b.run, b.snapshot) for b in reported.baselines.values()} if reported else set()
+        baselines = reported.baselines.values() if reported else ()
+        needed = {(b.run, b.snapshot) for each in baselines for b in (each, each.before_alert) if b}
         spared = (
             {run for run, _ in needed} | undelivered | {r.number for r in (reported, good) if r}
         )

@@ -25,7 +25,7 @@ def _as_json(job: Job, stems: dict[str, str], batch: Output) -> bytes:
         {
             "name": group,
             "stem": stems[group] if group in batch.reports else None,
-            "error": batch.failures.get(group),
+            "error": batch.failures[group].public if group in batch.failures else None,
         }
         for group in dict.fromkeys([*stems, *batch.failures])
     ]

@@ -26,6 +26,7 @@ from reportgen.report.sections.cells import (
     fixed_cells,
     text_column,
 )
+from reportgen.report.sections.changes import change_message
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.numbering import numbered
 from reportgen.runs.batch.groups import Split
@@ -34,6 +35,7 @@ from reportgen.schema.models import Coefficient, Fit, Term
 from reportgen.spec import Spec
 
 _MOST_TERMS = 2
+_LATE = ("change_late", "change_no_new_rows")
 
 
 @dataclass(frozen=True)
@@ -80,9 +82,15 @@ def _link_blocks(
     blocks: list[Block] = [Paragraph(tuple(spans[1:]))]
     items = [Item((Span(say("runs.index.alert", text=text)),), "alert") for text in batch.alerts]
     items += [
-        Item((Span(say("runs.index.failed", group=group, why=why)),), "warning")
+        Item((Span(say("runs.index.failed", group=group, why=why.public)),), "warning")
         for group, why in batch.failures.items()
     ]
+    for group, report in batch.reports.items():
+        context = Context(report.analysis, report.spec, say)
+        for finding in report.analysis.findings:
+            if finding.code in _LATE:
+                text = say("common.pair", name=group, value=change_message(finding, context))
+                items.append(Item((Span(text),), "warning"))
     if items:
         blocks.append(Bullets(tuple(items)))
     if split.ungrouped:
@@ -123,7 +131,7 @@ def _table(comparison: _Comparison) -> Table:
         say.listed([group.model_label(name) for name in group.fits if name in group.preferred])
         for group in groups.values()
     ]
-    preferred = [names or say("runs.index.none") * any(preferred) for names in preferred]
+    preferred = [names or (say("runs.index.none") if any(preferred) else "") for names in preferred]
     columns = [
         text_column(comparison.by, groups),
         Column(say("common.statistic.nobs"), count_cells(f.nobs if f else None for f in fits)),

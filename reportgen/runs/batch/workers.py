@@ -1,7 +1,9 @@
 """One report for each group, made in parallel, and an index."""
 
+import logging
 import os
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -18,7 +20,7 @@ from reportgen.report.sections.term_choice import check_table_names
 from reportgen.runs.batch.groups import Split
 from reportgen.runs.batch.index import render_index
 from reportgen.runs.output import Job, Order, Output, make_report
-from reportgen.runs.secrets import describe
+from reportgen.runs.secrets import explained
 from reportgen.system.progress import step
 
 DASK_VARIABLE = "REPORTGEN_DASK"
@@ -33,9 +35,11 @@ def make_batch(job: Job, split: Split) -> Output:
     failures = {group: why for output in outputs for group, why in output.failures.items()}
     if len(failures) == len(outputs):
         group, why = next(iter(failures.items()))
-        kind = ReportgenError if any(e.crashed for e in outputs) else InputError
-        raise kind(f"by: no group could be reported. For the first, '{group}': {why}")
-    failures |= dict.fromkeys(split.vanished, Language(job.spec.language)("runs.index.vanished"))
+        bad_input = all(isinstance(error, InputError) for error in failures.values())
+        kind = InputError if bad_input else ReportgenError
+        raise kind(f"by: no group could be reported. For the first, '{group}': {why.marked}")
+    say = Language(job.spec.language)
+    failures |= dict.fromkeys(split.vanished, InputError(say("runs.index.vanished")))
     batch = Output(
         {name: content for e in outputs for name, content in e.files.items()},
         {name: content for e in outputs for name, content in e.unpublished.items()},
@@ -43,7 +47,6 @@ def make_batch(job: Job, split: Split) -> Output:
         (job.stem, *(stem for e in outputs for stem in e.stems)),
         failures,
     )
-    say = Language(job.spec.language)
     check_table_names(*(Context(r.analysis, job.spec, say) for r in batch.reports.values()))
     others = [name for name in split.orders[0].archived_formats if name not in job.formats]
     return replace(
@@ -64,8 +67,8 @@ def _make_all(orders: Sequence[Order], workers: int, crash: type[Exception]) -> 
     except crash:
         rest = [order for order in orders if order.group not in made]
         if len(orders) == 1:
-            why = "its process died, most likely for want of memory."
-            return {orders[0].group: Output.failed(orders[0].group, why, crashed=True)}
+            why = Language(orders[0].spec.language)("runs.index.died")
+            return {orders[0].group: Output.failed(orders[0].group, ReportgenError(why))}
         for half in filter(None, (rest[::2], rest[1::2])):
             made |= _make_all(half, workers, crash)
     return made
@@ -77,12 +80,26 @@ def _make_group(order: Order) -> tuple[str, Output]:
             output = make_report(order)
     except PdfUnavailableError:
         raise  # The machine's fault, and no one group's.
-    except Exception as error:  # noqa: BLE001 - whatever it is, it is this group's failure alone.
-        why, crashed = describe(error, order.spec), not isinstance(error, InputError)
-        return order.group, Output.failed(order.group, why, crashed=crashed)
+    except Exception as error:
+        if not isinstance(error, ReportgenError):
+            logging.getLogger("reportgen").exception("A fault in the group '%s':", order.group)
+        return order.group, Output.failed(order.group, explained(error, order.spec))
     # A fresh Report leaves its rendered document behind.
     report = Report(output.reports[order.group].analysis, order.spec)
     return order.group, replace(output, reports={order.group: report})
+
+
+def _end_with_parent(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so each one watches for that."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    # A virtual environment on Windows starts Python through a launcher, which is then the parent.
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
@@ -90,7 +107,8 @@ def _workers(groups: int) -> Iterator[tuple[int, type[Exception]]]:
     """How many jobs joblib is to run at once, and the error that tells of a dead worker."""
     address = os.environ.get(DASK_VARIABLE)
     if not address:
-        with parallel_config("loky", inner_max_num_threads=1):
+        start = {"initializer": _end_with_parent, "initargs": (os.getpid(),)}
+        with parallel_config("loky", inner_max_num_threads=1, **start):
             yield min(cpu_count(), groups), BrokenProcessPool
         return
     try:

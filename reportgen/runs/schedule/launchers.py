@@ -9,19 +9,23 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
 from reportgen.errors import InputError
 from reportgen.runs.archive.store import Archive
-from reportgen.runs.names import safe_name
+from reportgen.runs.names import safe_name, short_hash
 from reportgen.runs.schedule.scheduler import out_folder, schedule_of
 from reportgen.runs.secrets import secret_variables
 from reportgen.spec import Spec
 
+_DISTRIBUTION = "reportgen-econ"
 _SECRETS = ".config/reportgen/env"
 _SHORTEST_GITHUB_STEP = 5
 
@@ -36,7 +40,9 @@ def crontab(specs: Sequence[Spec]) -> str:
 
 
 def systemd(specs: Sequence[Spec]) -> str:
-    name = "reportgen-" + (re.sub(r"[^\w-]", "", safe_name(_path(specs[0]).stem), flags=re.ASCII))
+    # A unit's name is ASCII. The hash tells apart specs that differ only in folder or in script.
+    paths = "\n".join(sorted(str(_path(spec)) for spec in specs))
+    name = _ascii(f"reportgen-{safe_name(_path(specs[0]).stem)}-{short_hash(paths)}")
     program, *arguments = _command(specs)
     # Variables are expanded in the arguments but not in the program's own path.
     words = (program, *(argument.replace("$", "$$") for argument in arguments))
@@ -79,13 +85,35 @@ def github(specs: Sequence[Spec]) -> str:
         ["reportgen", "schedule", "--once", *map(_in_repository, map(_path, specs))]
     )
     reports = [out_folder(spec) for spec in specs]
-    state = listed([*(Archive.of(spec, "").folder for spec in specs), *reports])
-    key = "reportgen-" + Archive.of(specs[0], "").folder.name
+
+    def key(spec: Spec) -> str:
+        return _ascii("reportgen-" + Archive.of(spec, "").folder.name)
+
+    def cache(spec: Spec) -> str:
+        """An entry never changes, so each run saves under a new key of at most 512 characters.
+
+        It is found only with the same paths, so each spec has its own, which outlives the others.
+        """
+        return f"""\
+        with:
+          path: {listed([Archive.of(spec, "").folder, out_folder(spec)])}
+          key: {key(spec)}-${{{{ github.run_id }}}}-${{{{ github.run_attempt }}}}
+"""
+
+    restore = "".join(
+        f"      - uses: actions/cache/restore@v4\n{cache(s)}          restore-keys: {key(s)}-\n"
+        for s in specs
+    )
+    save = "".join(
+        f"      - if: always()\n        uses: actions/cache/save@v4\n{cache(s)}" for s in specs
+    )
     secrets = "".join(f"          {quoted(v)}: ${{{{ secrets.{v} }}}}\n" for v in _variables(specs))
     wakes = "".join(f"    - cron: {quoted(line)}\n" for line in crons)
     env = f"        env:\n{secrets}" if secrets else ""
     return f"""\
-# Save as .github/workflows/reportgen.yml, and name reportgen in requirements.txt.
+# Save as .github/workflows/reportgen.yml.
+{_comments(_installation())}\
+# In a public repository GitHub stops the schedule after 60 days without activity, such as a commit.
 {_comments(_timetable(specs))}\
 name: reportgen
 "on":
@@ -93,7 +121,7 @@ name: reportgen
   schedule:
 {wakes}permissions:
   contents: read
-concurrency: {key}
+concurrency: {key(specs[0])}
 jobs:
   report:
     runs-on: ubuntu-latest
@@ -103,23 +131,35 @@ jobs:
         with:
           python-version: "{sys.version_info.major}.{sys.version_info.minor}"
       - run: pip install -r requirements.txt && python -m reportgen.writers.pango
-      - uses: actions/cache/restore@v4
-        with:
-          path: {state}
-          key: {key}-${{{{ github.run_id }}}}-${{{{ github.run_attempt }}}}
-          restore-keys: {key}-
-      - run: {quoted(command)}
-{env}      - if: always()
-        uses: actions/cache/save@v4
-        with:
-          path: {state}
-          key: {key}-${{{{ github.run_id }}}}-${{{{ github.run_attempt }}}}
-      - if: always()
+{restore}      - run: {quoted(command)}
+{env}{save}      - if: always()
         uses: actions/upload-artifact@v4
         with:
           name: reports
           path: {listed(reports)}
 """
+
+
+def _installation() -> list[str]:
+    """Names the source that this copy came from, where a runner could reach it too."""
+    origin = {}
+    with suppress(PackageNotFoundError):
+        origin = json.loads(distribution(_DISTRIBUTION).read_text("direct_url.json") or "{}")
+    url, version = urlsplit(origin.get("url", "")), origin.get("vcs_info")
+    if url.scheme == "https":
+        source = url._replace(netloc=url.netloc.rpartition("@")[2], query="").geturl()
+        source = f"{version['vcs']}+{source}@{version['commit_id']}" if version else source
+        line = f"{_DISTRIBUTION} @ {source}"
+    else:
+        line = f"{_DISTRIBUTION} @ git+URL   (URL: the repository that you installed it from)"
+    return [
+        "Put this line in requirements.txt. The name 'reportgen' on PyPI is another project.",
+        f"  {line}",
+    ]
+
+
+def _ascii(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name)
 
 
 def _utc_lines(spec: Spec) -> list[str]:

@@ -15,9 +15,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from reportgen.errors import InputError, ReportgenError
+from reportgen.report.language import Language
 from reportgen.runs.archive.store import Archive, log, now
 from reportgen.runs.delivery.outbox import Outbox
-from reportgen.runs.failure import failure_notice, record_failure, recover
+from reportgen.runs.failure import failure_notices, record_failure, recover
 from reportgen.runs.schedule.timetable import Turn, is_due, last_turn, next_time, note_turn
 from reportgen.spec import Spec, load_spec
 from reportgen.spec.operations import ScheduleSpec
@@ -28,7 +29,6 @@ _RESEND_SECONDS = 290
 """Just under five minutes, so that every fifth tick tries."""
 REPORTED = 80
 """A worker that has itself told how the run ended adds this to its exit status."""
-STOPPED = "The scheduler was stopped before the run finished. The run is still due."
 
 
 def schedule_of(spec: Spec) -> ScheduleSpec:
@@ -88,7 +88,8 @@ class Scheduler:
             archive.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(archive.folder / "schedule.lock", blocking=False):
                 turns = filter(None, (last_turn(archive), entry.turn))
-                last = max(turns, key=lambda turn: turn.at, default=None)
+                # After the clock is set back, a turn in the future is not the latest.
+                last = max(turns, key=lambda turn: (turn.at <= now(), turn.at), default=None)
                 if not is_due(schedule_of(spec), last, now()):
                     return _resend(entry, archive, spec)
                 with self.slots:
@@ -109,7 +110,7 @@ class Scheduler:
             log.error("%s: %s", entry.path.name, cause)
             if not ran or archive.unfinished():
                 self._record(archive, spec, cause)
-        if cause == STOPPED:
+        if cause == _stopped(spec):
             return 0
         # A run whose delivery has to be retried has still been made.
         failed = status in (1, 2) and not (ran and latest and not latest.error)
@@ -134,14 +135,15 @@ class Scheduler:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(worker.pid, signal.SIGKILL)
         if status is None and self.stopping:
-            return 1, STOPPED
+            return 1, _stopped(spec)
+        say = Language(spec.language)
         if status is None:
-            return 1, f"The run was ended after {limit:g} minutes, the [schedule] timeout_minutes."
+            return 1, say("runs.failure.timeout", minutes=limit)
         if status - REPORTED in range(4):
             return status - REPORTED, None
-        hint = ", which is how the system ends one that is out of memory" * (status == -9)
-        how = f"signal {-status}" if status < 0 else f"exit status {status}"
-        return 1, f"The run's process ended with {how}{hint}."
+        if status == -signal.SIGKILL:
+            return 1, say("runs.failure.signal_9")
+        return 1, say(f"runs.failure.{'signal' if status < 0 else 'exit'}", number=abs(status))
 
     def _record(self, archive: Archive, spec: Spec, cause: str) -> None:
         outbox = Outbox(archive, spec)
@@ -149,15 +151,19 @@ class Scheduler:
             with archive.locked(_LOCK_SECONDS):
                 archive.tidy()
                 run = archive.unfinished()
-                if run is None and cause == STOPPED:
+                if run is None and cause == _stopped(spec):
                     return
-                waiting = record_failure(archive, spec, run or archive.next_record(), cause)
+                waiting = record_failure(archive, spec, run or archive.next_record(spec), cause)
                 problems = [] if self.stopping else outbox.send(waiting)
         except Timeout:
             # The archive belongs to a run that hangs, but the readers can still be told.
-            problems = outbox.send([failure_notice(spec, None, cause)])
+            problems = outbox.send(failure_notices(spec, None, cause))
         for problem in problems:
             log.error("%s", problem)
+
+
+def _stopped(spec: Spec) -> str:
+    return Language(spec.language)("runs.failure.scheduler_stopped")
 
 
 def _reload(entry: _Entry) -> Spec | None:
@@ -166,9 +172,9 @@ def _reload(entry: _Entry) -> Spec | None:
         schedule_of(spec)
         entry.spec, entry.fault = spec, None
     except InputError as error:
-        if entry.fault != str(error):
+        if entry.fault != error.public:
             log.error("%s", error)
-        entry.fault = str(error)
+        entry.fault = error.public
     return entry.spec
 
 

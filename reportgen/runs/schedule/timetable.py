@@ -1,14 +1,16 @@
 """When a spec is due."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
-from pydantic import AwareDatetime, ValidationError
+from pydantic import AwareDatetime
 
 from reportgen.runs.archive.store import Archive, Stored
 from reportgen.spec.operations import ScheduleSpec
+
+_LATEST_WAKE = timedelta(hours=1)
 
 
 class Turn(Stored):
@@ -20,14 +22,14 @@ class Turn(Stored):
 
 def last_turn(archive: Archive) -> Turn | None:
     try:
-        return Turn.model_validate_json((archive.folder / "schedule.json").read_bytes())
-    except (FileNotFoundError, ValidationError):
+        return Turn.read(archive.folder / "schedule.json")
+    except (FileNotFoundError, ValueError):
         return None
 
 
 def note_turn(archive: Archive, turn: Turn) -> None:
     """In place, which needs no free space. A torn file only makes the spec due once more."""
-    (archive.folder / "schedule.json").write_bytes(turn.to_bytes())
+    (archive.folder / "schedule.json").write_text(turn.model_dump_json(indent=1) + "\n")
 
 
 def next_time(schedule: ScheduleSpec, after: datetime) -> datetime:
@@ -38,5 +40,11 @@ def next_time(schedule: ScheduleSpec, after: datetime) -> datetime:
 
 
 def is_due(schedule: ScheduleSpec, last: Turn | None, at: datetime) -> bool:
-    """However many times were missed, this is one run. A turn in the future was a wrong clock's."""
-    return last is None or next_time(schedule, last.at) <= at or (last.at - at).days >= 1
+    """However many times were missed, this is one run.
+
+    A turn in the future means that the clock was set back. Set times then fire by the new clock,
+    and a turn that is a day or more ahead counts for nothing.
+    """
+    if last is None or (last.at - at).days >= 1:
+        return True
+    return next_time(schedule, last.at if last.at <= at else at - _LATEST_WAKE) <= at

@@ -9,6 +9,7 @@ from pathlib import Path
 from reportgen.errors import ReportgenError
 from reportgen.runs.schedule.scheduler import REPORTED, out_folder, schedule_of
 from reportgen.spec import load_spec
+from reportgen.system.console import tolerate_any_encoding
 
 
 def _end_with_scheduler() -> None:
@@ -18,6 +19,7 @@ def _end_with_scheduler() -> None:
 
 
 def main(path: Path) -> int:
+    tolerate_any_encoding()
     threading.Thread(target=_end_with_scheduler, daemon=True).start()
     from reportgen.runs.job import run_job
 
