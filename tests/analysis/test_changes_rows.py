@@ -117,3 +117,49 @@ def test_a_code_is_the_same_as_text_and_as_a_number():
 def test_a_snapshot_holds_no_text_of_the_data():
     frame = table().assign(area="Confidential Ltd")
     assert b"Confidential" not in snapshot(frame).to_bytes()
+
+
+def coarse(rows, random):
+    """Survey-like columns, in which many rows are equal or nearly so by chance."""
+    values = {"y": 40, "a": 6, "b": 2, "c": 2, "d": 4}
+    return pd.DataFrame({name: random.integers(n, size=rows) for name, n in values.items()})
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_known_edit_is_described_exactly(seed):
+    """Whole columns and single cells are revised, blanks filled, and a window moved on."""
+    random = np.random.default_rng(seed)
+    keyed, is_coarse = seed % 3 == 0, seed % 2 == 0
+    added, removed = random.integers(0, 20, size=2) * random.integers(2, size=2)
+    rows = 300 + added
+    whole = (coarse(rows, random) if is_coarse else table(rows, seed).drop(columns="area")) * 1.0
+    names = list(whole)
+    old, new = whole[:300].copy(), whole[removed:].copy()
+    throughout = list(random.choice(names, random.integers(3), replace=False))
+    new[throughout] += 1
+    revised = dict.fromkeys(throughout, 300 - removed)
+    column = random.choice([name for name in names if name not in throughout])
+    cells, blanks = np.split(random.choice(range(30, 290), 8, replace=False), [random.integers(9)])
+    new.loc[cells, column] += 1
+    old.loc[blanks, column] = np.nan
+    revised |= {column: len(cells)} if len(cells) else {}
+    keys = ["t"] if keyed else []
+    old, new = (frame.assign(t=frame.index)[names + keys] for frame in (old, new))
+    changes, _ = compare_rows(snapshot(old, keys), snapshot(new, keys))
+    assert (changes.rows_added, changes.rows_removed) == (added, removed)
+    assert (changes.revised_columns, changes.cells_filled) == (revised, len(blanks))
+
+
+def test_a_column_revised_throughout_is_found_among_shuffled_rows():
+    old = table()[["y", "female", "area"]].assign(y=np.arange(200) / 7, x=np.arange(200) % 5)
+    new = old.assign(x=old.x + 1).sample(frac=1, random_state=0)
+    assert counts(old, new) == (0, 0, 200)
+
+
+def test_another_table_of_the_same_size_is_not_a_revision():
+    assert counts(table(), table(seed=1)) == (200, 200, 0)
+
+
+def test_a_window_over_one_series_and_its_seasons_is_not_a_revision():
+    whole = table(84)[["y"]].assign(month=np.arange(84) % 12)
+    assert counts(whole[:60], whole[24:]) == (24, 24, 0)

@@ -3,6 +3,8 @@
 import html
 import re
 import signal
+import subprocess
+import sys
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -10,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from support.runs import HOOK, Project, sample, web_server
+from support.runs import HOOK, Project, sample, wait_until, web_server
 
 from reportgen.errors import InputError
 from reportgen.runs.batch import groups
@@ -164,3 +166,26 @@ def test_a_table_option_needs_to_match_in_one_group_only(tmp_path, one_process):
     project.write_spec('[table]\ndrop = ["kind[s]"]', top=BY, models=models)
     with pytest.raises(InputError, match=r"no model has the term 'kind\[s\]'"):
         project.run()
+
+
+def test_workers_end_when_the_batch_is_killed():
+    psutil = pytest.importorskip("psutil")
+    script = """
+import os, time, joblib
+from reportgen.runs.batch.workers import _workers
+with _workers(2):
+    print(*set(joblib.Parallel(2)(joblib.delayed(os.getpid)() for _ in range(2))), flush=True)
+    time.sleep(60)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        workers = [psutil.Process(int(pid)) for pid in parent.stdout.readline().split()]
+        parent.kill()
+
+    def ended(worker):
+        try:
+            return worker.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    assert workers
+    wait_until(lambda: all(map(ended, workers)), 20)

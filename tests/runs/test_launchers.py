@@ -103,3 +103,17 @@ def test_a_path_that_would_become_syntax_is_refused(tmp_path, monkeypatch, write
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="Rename the path"):
         write([spec_in(tmp_path / folder)])
+
+
+def test_japanese_names_get_their_own_units_and_caches(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    specs = [load_spec(Project.make(tmp_path, WEEKLY, name=n).path) for n in ("週報", "月報")]
+    assert len({launchers.systemd([spec]).splitlines()[0] for spec in specs}) == 2
+    text = launchers.github(specs)
+    steps = yaml.safe_load(text)["jobs"]["report"]["steps"]
+    keys = [step["with"]["key"] for step in steps if "cache/save" in step.get("uses", "")]
+    # GitHub's dependency caching reference: a key has at most 512 characters.
+    assert len(set(keys)) == 2
+    assert all(key.isascii() and len(key) < 512 for key in keys)
+    assert "reportgen-econ @ " in text
+    assert "60 days" in text

@@ -3,33 +3,17 @@
 from datetime import timedelta
 
 import pytest
-from support.runs import HOOK, MAIL, Project, mail_server, sample, web_server
+from aiosmtpd.smtp import AuthResult
+from click.testing import CliRunner
+from support.runs import HOOK, MAIL, Project, mail_server, sample
 
+from reportgen.cli.main import main
 from reportgen.errors import InputError
-from reportgen.runs.delivery import outbox, summary
+from reportgen.runs.delivery import chat, outbox, summary, transport
 from reportgen.runs.delivery.outbox import Outbox
 from reportgen.spec import load_spec
 
 JSON_MAIL = MAIL + 'attach = "json"\n'
-
-
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr(outbox, "PAUSES", (0,) * len(outbox.PAUSES))
-
-
-@pytest.fixture
-def box(monkeypatch):
-    with mail_server() as box:
-        monkeypatch.setenv("REPORTGEN_SMTP", f"smtp://127.0.0.1:{box.port}")
-        yield box
-
-
-@pytest.fixture
-def hook(monkeypatch):
-    with web_server() as server:
-        monkeypatch.setenv("HOOK", server.url)
-        yield server
 
 
 def resend(project):
@@ -123,3 +107,75 @@ def test_a_missing_variable_is_named_and_the_notice_is_given_up_in_the_end(tmp_p
     monkeypatch.setattr(outbox, "now", lambda: later)
     assert "Given up" in resend(project)[0]
     assert resend(project) == []
+
+
+def test_a_permanent_refusal_is_recorded_once_with_the_servers_words(tmp_path, box):
+    project = Project.make(tmp_path, f"[history]\n{JSON_MAIL}")
+    box.refusals["reader@example.org"] = "550 5.1.1 No such user here"
+    assert project.run().status == 1
+    box.refusals.clear()
+    assert (resend(project), box.messages) == ([], [])
+    assert CliRunner().invoke(main, ["history", str(project.path)]).output.count("No such") == 1
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
+def test_a_bad_password_is_tried_in_one_session_however_much_waits(tmp_path, monkeypatch):
+    project, sessions = Project.make(tmp_path, f"[history]\n{JSON_MAIL}"), set()
+    monkeypatch.delenv("REPORTGEN_SMTP", raising=False)
+    project.run()
+
+    def refuse(server, session, *_):
+        sessions.add(session.peer)
+        return AuthResult(success=False, handled=False)
+
+    with mail_server(authenticator=refuse, auth_require_tls=False) as box:
+        monkeypatch.setenv("REPORTGEN_SMTP", f"smtp://me:s3cret@127.0.0.1:{box.port}")
+        project.run()
+        assert resend(project) == []
+    assert len(sessions) == 1
+    assert all("535" in record.undelivered[0] for record in project.archive.records())
+
+
+@pytest.mark.parametrize(("patience", "status"), [(5, 0), (0.1, 1)])
+def test_a_slow_server_gets_one_copy(tmp_path, box, monkeypatch, patience, status):
+    monkeypatch.setattr(transport, "ACCEPT_SECONDS", patience)
+    box.delay = 0.4
+    project = Project.make(tmp_path, JSON_MAIL)
+    assert (project.run().status, resend(project), len(box.messages)) == (status, [], 1)
+
+
+def test_a_mail_refused_as_too_large_goes_without_attachments(tmp_path, monkeypatch):
+    with mail_server(data_size_limit=5000) as box:
+        monkeypatch.setenv("REPORTGEN_SMTP", f"smtp://127.0.0.1:{box.port}")
+        assert Project.make(tmp_path, JSON_MAIL).run().status == 0
+    (message,) = box.messages
+    assert "kept in the archive\r\n- study.json" in message.get_content()
+
+
+@pytest.mark.parametrize(
+    ("answers", "requests", "status"), [([], 1, 0), ([503], 2, 0), ([404], 1, 1)]
+)
+def test_a_chat_service_gets_its_own_message(
+    tmp_path, hook, monkeypatch, answers, requests, status
+):
+    # Mattermost's incoming webhooks take {"text": ...} at /hooks/TOKEN.
+    monkeypatch.setenv("HOOK", f"mmost://127.0.0.1:{hook.server_port}/s3cret-token")
+    hook.answers = answers
+    project = Project.make(tmp_path, HOOK, top='title = "@channel"')
+    outcome = project.run()
+    assert (outcome.status, resend(project)) == (status, [])
+    assert hook.requests == ["/hooks/s3cret-token"] * requests
+    assert "s3cret" not in str(outcome.messages)
+    for message in hook.received:
+        assert "parts" not in message
+        assert "Findings" in message["text"]
+        assert "@channel" not in message["text"]
+
+
+def test_services_are_known_by_the_urls_that_they_give_out():
+    """Only parsed: nothing is sent."""
+    teams = "https://a.logic.azure.com/workflows/1f/triggers/manual/paths/invoke?sig=abc"
+    card = chat.chat_service(teams).gen_payload("Findings", "Weekly")["attachments"][0]
+    assert card["contentType"] == "application/vnd.microsoft.card.adaptive"
+    assert chat.chat_service("https://hooks.slack.com/services/T0/B0/x0").service_name == "Slack"
+    assert chat.chat_service("https://hooks.example.org/token") is None

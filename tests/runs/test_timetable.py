@@ -51,3 +51,13 @@ def test_a_spec_is_due_if_it_never_ran_or_ran_under_a_clock_set_far_ahead():
     assert is_due(yearly, None, today)
     assert is_due(yearly, Turn(at=today + timedelta(days=900), result="ran"), today)
     assert not is_due(yearly, Turn(at=today + timedelta(minutes=5), result="ran"), today)
+
+
+def test_set_times_fire_by_a_clock_that_was_set_back():
+    hourly, start = ScheduleSpec(cron="0 */6 * * *"), datetime(2026, 5, 20, 2, tzinfo=UTC)
+    last, fired = Turn(at=start + timedelta(hours=20), result="ran"), []
+    for tick in (start + timedelta(minutes=5 * n) for n in range(200)):
+        if is_due(hourly, last, tick):
+            last = Turn(at=tick, result="ran")
+            fired.append(f"{tick:%H:%M}")
+    assert fired == ["06:00", "12:00", "18:00"]

@@ -1,5 +1,6 @@
 """A small project on disk, and real mail and web servers on loopback."""
 
+import asyncio
 import email
 import email.policy
 import json
@@ -19,6 +20,9 @@ import numpy as np
 import pandas as pd
 from aiosmtpd.controller import Controller
 
+from reportgen.report.language import Language
+from reportgen.report.sections.changes import change_sentences
+from reportgen.report.sections.context import Context
 from reportgen.runs.archive.store import Archive
 from reportgen.spec import load_spec
 
@@ -80,17 +84,23 @@ class Project:
         frame.to_csv(self.data, index=False)
         os.utime(self.data, (time.time() - age,) * 2)
 
-    def run(self, formats=("json",), scheduled=False):
+    def run(self, formats=("json",), **options):
         from reportgen.runs.job import run_job
 
         spec = load_spec(self.path)
-        return run_job(spec, out=self.out, stem=self.name, formats=formats, scheduled=scheduled)
+        return run_job(spec, out=self.out, stem=self.name, formats=formats, **options)
 
     def result(self, name=None):
         return json.loads((self.out / f"{name or self.name}.json").read_bytes())
 
     def codes(self, severity):
         return [f["code"] for f in self.result()["findings"] if f["severity"] == severity]
+
+    def changes(self):
+        """Runs, and gives the sentences of the report's section on changes."""
+        report = self.run().report
+        say = Language(report.spec.language)
+        return change_sentences(Context(report.analysis, report.spec, say))
 
     def statuses(self):
         return [record.status for record in self.archive.records()][::-1]
@@ -126,6 +136,8 @@ class Mailbox:
         self.recipients = []
         self.refusals = {}
         """The reply to give for an address."""
+        self.delay = 0
+        """Seconds between taking a body and saying so."""
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address not in self.refusals:
@@ -135,7 +147,19 @@ class Mailbox:
     async def handle_DATA(self, server, session, envelope):
         self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.SMTP))
         self.recipients.append(envelope.rcpt_tos)
+        await asyncio.sleep(self.delay)
         return "250 OK"
+
+    def take(self):
+        """The texts since the last call, which begin with their subjects, by recipient."""
+        mails = {}
+        for message, recipients in zip(self.messages, self.recipients, strict=True):
+            text = message.get_body().get_content().replace("\r\n", "\n")
+            for address in recipients:
+                mails.setdefault(address.partition("@")[0], []).append(text)
+        self.messages.clear()
+        self.recipients.clear()
+        return mails
 
 
 @contextmanager

@@ -36,11 +36,13 @@ def match_contents(old: Columns, new: Columns) -> np.ndarray:
     found = np.count_nonzero(equal >= 0)
     if found == min(len(old[0]), len(new[0])):
         return equal
-    origins = [_add_alike(old, new, equal)]
+    origins, hints = [_add_alike(old, new, equal)], []
     entropies = np.array([_entropy(column) for column in new])
     if len(old) > 1 and found < 0.9 * min(len(old[0]), len(new[0])):
         origins += _without_one_column(old, new, entropies)
-    shifts = {0, len(old[0]) - len(new[0]), *map(_usual_shift, origins)}
+        hints = [match_equal(old[j], new[j]) for j in np.argsort(-entropies)[:_ANCHORS]]
+    # Rows may also have kept their order, behind a number of rows dropped from the top.
+    shifts = {0, len(old[0]) - len(new[0]), *map(_usual_shift, origins + hints)}
     for shift in sorted(shifts):
         moved = np.arange(len(new[0])) + shift
         origins.append(np.where((moved >= 0) & (moved < len(old[0])), moved, -1))
