@@ -1,5 +1,6 @@
 """The one place where a document's charts become images."""
 
+import html
 import re
 from base64 import b64encode
 from dataclasses import replace
@@ -44,6 +45,17 @@ def draw_narrow(figure: Figure) -> bytes:
     shared = chart.shared if chart.columns == 1 else None
     narrow = replace(chart, width=_PHONE_WIDTH, height=height, columns=1, shared=shared)
     return draw(replace(narrow, panels=panels), "svg")
+
+
+def for_any_viewer(svg: bytes) -> bytes:
+    """The SVG with each text held to its measured width, since a viewer's font may be wider."""
+    from reportgen.writers.drawing.text import text_width
+
+    def held(match: re.Match[str]) -> str:
+        width = text_width(html.unescape(match[2]))
+        return f'{match[1]} textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs">{match[2]}'
+
+    return re.sub(r"(<text [^>]*)>([^<]+)", held, svg.decode()).encode()
 
 
 def plot_area(svg: bytes, chart: Chart) -> tuple[float, float]:

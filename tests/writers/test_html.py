@@ -302,3 +302,13 @@ def test_chart_text_is_legible_on_a_phone(show, study):
     )
     assert len(sizes) == 2 and min(sizes) > 10
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_chart_text_stays_in_the_image_whatever_font_the_viewer_has(show, study):
+    page = show(study.document)
+    for address in page.eval_on_selector_all("figure img", "all => all.map(img => img.src)"):
+        svg = b64decode(address.partition(",")[2]).decode().replace("'Report Serif'", "monospace")
+        page.set_content(svg[svg.index("<svg") :])
+        frame = page.locator("svg").bounding_box()
+        for box in (text.bounding_box() for text in page.locator("text").all()):
+            assert frame["x"] - 2 <= box["x"] <= frame["x"] + frame["width"] - box["width"] + 2

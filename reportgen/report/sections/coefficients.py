@@ -20,11 +20,16 @@ def coefficient_blocks(context: Context) -> list[Block]:
     if not fits:
         return []
     columns = merge_alike(context, fits)
-    headline = estimate_figure(context) if context.spec.report.layout != "full" else None
-    figure = headline or coefficient_figure(context)
+    table = coefficient_table(context, "table-coefficients", "coefficients.caption", columns)
+    effects = present(effects_table(context), marginal_table(context))
+    if context.spec.report.layout == "full":
+        estimates = [table, *present(coefficient_figure(context)), *effects]
+    else:
+        # What the numbers mean comes first, and fills the page before a table that needs its own.
+        figure = estimate_figure(context) or coefficient_figure(context)
+        estimates = [*effects, table, *present(figure)]
     return [
-        coefficient_table(context, "table-coefficients", "coefficients.caption", columns),
-        *present(figure, effects_table(context), marginal_table(context)),
+        *estimates,
         *instrument_tables(context),
         *error_check_blocks(context),
     ]

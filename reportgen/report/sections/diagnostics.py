@@ -126,6 +126,8 @@ def _influence(context: Context, fit: Fit) -> Block | None:
         return None
     largest = max(row.cooks_distance for row in rows)
     if largest < NOTABLE_COOKS_DISTANCE:
+        if context.spec.report.layout != "full":
+            return None
         text = say("diagnostics.no_influence", model=context.quoted(fit.name), distance=largest)
         return cells.paragraph(text)[0]
     columns = [

@@ -9,7 +9,7 @@ from typing import Any
 
 from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font, LoadFlags
-from matplotlib.patheffects import Normal
+from matplotlib.patheffects import Stroke
 
 from reportgen.writers.fonts import JAPANESE, JAPANESE_CHARACTER, PRINT_FACES
 
@@ -38,7 +38,7 @@ def look_of(text: str) -> dict[str, Any]:
     if JAPANESE_CHARACTER.search(text):
         # Any path effect draws outlines, which need no Japanese font on the reader's machine.
         font = FontProperties(size=SIZE, fname=JAPANESE)
-        look |= {"fontproperties": font, "path_effects": [Normal()]}
+        look |= {"fontproperties": font, "path_effects": [Stroke(linewidth=0)]}
     return look
 
 

@@ -12,7 +12,7 @@ from reportgen.system.resources import bundled
 from reportgen.writers import fonts
 from reportgen.writers.html import tables as html_tables
 from reportgen.writers.html.templating import Templates
-from reportgen.writers.images import data_uri, draw_all, draw_narrow, plot_area
+from reportgen.writers.images import data_uri, draw_all, draw_narrow, for_any_viewer, plot_area
 from reportgen.writers.logo import read_logo
 from reportgen.writers.table_parts import BOTTOM, PAPER, TEXT_WIDTH, TOP, text_height
 from reportgen.writers.text import caption_label, link_of, notes_text, printable
@@ -45,6 +45,9 @@ def markup(document: Document, medium: Literal["screen", "print"]) -> str:
         to_row = link and span.row is not None and medium == "screen"
         return f"{link}-row-{span.row}" if to_row else link
 
+    def embedded(svg: bytes) -> Markup:
+        return Markup(data_uri(for_any_viewer(svg) if medium == "screen" else svg, "image/svg+xml"))
+
     def panels(table: Table) -> list[html_tables.HtmlTable]:
         if medium == "print":
             return html_tables.for_print(table, templates.tables.rows, text_height(document.paper))
@@ -62,9 +65,9 @@ def markup(document: Document, medium: Literal["screen", "print"]) -> str:
         label=lambda block, continued=False: caption_label(block, say, continued),
         notes=lambda block: notes_text(block, say),
         panels=panels,
-        phone_image=lambda figure: Markup(data_uri(draw_narrow(figure), "image/svg+xml")),
+        phone_image=lambda figure: embedded(draw_narrow(figure)),
         path=lambda figure: _path(figure, images[figure.id]),
-        image=lambda figure: Markup(data_uri(images[figure.id], "image/svg+xml")),
+        image=lambda figure: embedded(images[figure.id]),
     )
     return printable(page)
 
