@@ -17,7 +17,7 @@ from reportgen.report.document import (
 )
 from reportgen.report.language import Language
 from reportgen.writers.alignment import Placed, aligned
-from reportgen.writers.images import draw_all
+from reportgen.writers.images import draw_all, for_any_viewer
 from reportgen.writers.logo import read_logo
 from reportgen.writers.text import (
     caption_label,
@@ -36,7 +36,8 @@ _RULERS = {"l": ":--", "c": ":-:", "d": "--:"}
 
 def write(document: Document, stem: str) -> dict[str, bytes]:
     folder = side_folder(stem)
-    files = {f"{folder}/{id}.svg": image for id, image in draw_all(document, "svg").items()}
+    images = draw_all(document, "svg")
+    files = {f"{folder}/{id}.svg": for_any_viewer(svg) for id, svg in images.items()}
     page = _Page(document, quote(folder))
     parts = []
     if document.logo:

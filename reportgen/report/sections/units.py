@@ -2,7 +2,22 @@
 
 import unicodedata
 
+from reportgen.errors import InputError, did_you_mean
 from reportgen.report.sections.context import Context
+
+
+def check_units(context: Context) -> None:
+    """Refuse a name that is no variable, since its unit would go unused without a word."""
+    analysis, spec = context.analysis, context.spec
+    parts = [fit.outcome for fit in analysis.models]
+    parts += [part for term in analysis.terms.values() for part in term.parts]
+    known = {name for part in parts for name in (part.text, *part.columns)}
+    known |= {*analysis.terms, *spec.variables, *spec.labels}
+    known |= {column.name for column in analysis.reading.columns} if analysis.reading else set()
+    for name in spec.units:
+        if name not in known:
+            hint = did_you_mean(name, sorted(known))
+            raise InputError(f"[units]: no model has a variable '{name}'. {hint}")
 
 
 def amount(context: Context, variable: str, size: str) -> str:
