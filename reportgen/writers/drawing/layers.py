@@ -1,5 +1,6 @@
 """A panel's layers as matplotlib artists, in the data's own coordinates."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ def draw_layer(axes: Axes, panel: Panel, layer: Layer, width: float) -> None:
             bars = [(low, high, None) for low, high in zip(layer.low, layer.high, strict=True)]
             ends = tuple(end for bar in bars for end in bar)
             rows = tuple(row for row in layer.y for _ in range(3))
-            plot(*points_of(panel, ends, rows), **stroke(layer.style) | {"linestyle": "solid"})
+            plot(*points_of(panel, ends, rows), **stroke(replace(layer.style, dash="solid")))
             plot(*points_of(panel, layer.estimate, layer.y), linestyle="", **dots(layer.style))
         case Mark():
             (at,) = plotted(panel.x if layer.axis == "x" else panel.y, (layer.at,))

@@ -5,11 +5,12 @@ Matplotlib's layout engines would draw the figure twice over to find the same ma
 
 from dataclasses import dataclass
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import Transform, offset_copy
 
 from reportgen.report.chart import GREY, INK, Chart, Panel
 from reportgen.writers.drawing import labels
@@ -110,7 +111,7 @@ def _filled_slots(figure: Figure, chart: Chart) -> list[_Slot]:
         beside = next((s.axes for s in slots if chart.shared == "y" and s.row == row), None)
         axes = figure.add_axes((0, 0, 1, 1), sharex=above, sharey=beside)
         names_x = chart.shared != "x" or index + columns >= len(chart.panels)
-        look = {"labelsize": SIZE, "labelcolor": INK, "labelfontfamily": FAMILIES}
+        look: dict[str, Any] = {"labelsize": SIZE, "labelcolor": INK, "labelfontfamily": FAMILIES}
         axes.xaxis.set_tick_params(
             length=_TICK, width=0.6, color=GREY, pad=_EDGE, labelbottom=names_x, **look
         )
@@ -157,9 +158,7 @@ def _name_x(slot: _Slot, width: float) -> None:
     title = "\n".join(wrap(axis.title, width, 3)) if slot.names_x else ""
     axes.set_xlabel(title).set(**look_of(title))
     drop = _TICK + 2 * _EDGE + LEADING
-    axes.xaxis.set_label_coords(
-        0.5, 0, offset_copy(axes.transAxes, axes.figure, 0, -drop, "points")
-    )
+    axes.xaxis.set_label_coords(0.5, 0, _shifted(axes, 0, -drop))
 
 
 def _name_y(slot: _Slot, height: float, margin: float) -> None:
@@ -177,5 +176,10 @@ def _name_y(slot: _Slot, height: float, margin: float) -> None:
         "\n".join(wrap(axis.title, height + 2 * _GAP, slot.y_title_lines)) if slot.names_y else ""
     )
     axes.set_ylabel(title).set(**look_of(title), verticalalignment="top")
-    edge = offset_copy(axes.transAxes, axes.figure, _EDGE + 1 - margin, 0, "points")
+    edge = _shifted(axes, _EDGE + 1 - margin, 0)
     axes.yaxis.set_label_coords(0, 0.5, edge)
+
+
+def _shifted(axes: Axes, right: float, up: float) -> Transform:
+    """Shares of the axes, moved by so many points."""
+    return offset_copy(axes.transAxes, axes.get_figure(root=True), right, up, "points")
