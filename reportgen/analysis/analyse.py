@@ -1,17 +1,17 @@
-"""A study to an `Analysis`."""
+"""A study, or models that are already fitted, to an `Analysis`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from reportgen.analysis.comparison import rank
 from reportgen.analysis.description import describe
-from reportgen.analysis.examine import examine
+from reportgen.analysis.examine import Examined, examine
 from reportgen.analysis.findings.rules import find
+from reportgen.analysis.model_data import make_model_data
 from reportgen.analysis.nesting import nested_steps
-from reportgen.analysis.settings import make_settings
-from reportgen.analysis.statistics import with_goodness
 from reportgen.analysis.sweeps import run_sweep
 from reportgen.analysis.threads import shared_cores
 from reportgen.analysis.time_series import forecast
@@ -21,78 +21,129 @@ from reportgen.design.matrix import Design
 from reportgen.design.scope import located
 from reportgen.design.study import Study
 from reportgen.errors import InputError
-from reportgen.models.ols import retrained
-from reportgen.models.registry import estimate
-from reportgen.models.setting import Estimated, Setting
-from reportgen.schema.analysis import Analysis, Forecast, Ranking, Sample, Sweep
+from reportgen.models.base import FittedModel
+from reportgen.models.data import ModelData
+from reportgen.models.goodness import goodness_of
+from reportgen.models.imported import ImportedModel, import_results
+from reportgen.schema.analysis import Analysis, Benchmark, Forecast, Sample, Sweep
 from reportgen.schema.models import Fit, LassoPath
 from reportgen.spec.models import SweepSpec
 from reportgen.system.progress import step
 from reportgen.version import versions
 
-_Fitted = list[tuple[Validator, Estimated]]
+Model = FittedModel | ImportedModel
+Models = dict[str, Model]
+"""By name, in the report's order."""
 
 
-def analyse(study: Study) -> Analysis:
-    with shared_cores(study) as for_each:
-        return _analysis(study, for_each)
-
-
-def _analysis(study: Study, for_each: Callable[..., Iterator[_Fitted | Sweep]]) -> Analysis:
+def analyse(study: Study) -> tuple[Analysis, Models]:
+    """Fit and examine every table of the study, and then compare the models."""
     spec, dataset = study.spec, study.variables.dataset
-    step("Reducing the rows", 0.3)
-    settings = make_settings(study)
-    fitted: _Fitted = []
+    examined: list[Examined] = []
     sweeps = []
-    step("Fitting the models", 0.45)
-    for done, result in enumerate(for_each(partial(_work, study), settings), 1):
-        step("Fitting the models", 0.45 + 0.35 * done / len(settings))
-        sweeps += [result] if isinstance(result, Sweep) else []
-        fitted += [] if isinstance(result, Sweep) else result
-    descriptions, correlations = describe(_described(settings, fitted))
-    fits = tuple(with_goodness(estimated.fit) for _, estimated in fitted)
+    with shared_cores(study) as for_each:
+        step("Reducing the rows", 0.3)
+        tables = make_model_data(study)
+        step("Fitting the models", 0.45)
+        for done, result in enumerate(for_each(partial(_work, study), tables), 1):
+            step("Fitting the models", 0.45 + 0.35 * done / len(tables))
+            sweeps += [result] if isinstance(result, Sweep) else []
+            examined += [] if isinstance(result, Sweep) else result
+        descriptions, correlations = describe(_described(tables, examined))
+        fits = _records(examined)
+        paths = _paths(study, examined)
     _require_distinct([fit.name for fit in fits])
-    validators = dict.fromkeys(validator for validator, _ in fitted)
-    rankings, not_ranked = rank(fits, {v.setting.task.name: v.benchmarks() for v in validators})
-    focus_terms = (s.design.name(column) for s in settings for column in sorted(s.focus))
-    analysis = Analysis(
+    validators = dict.fromkeys(each.validator for each in examined)
+    models: Models = {each.model.name: each.model for each in examined}
+    focus_terms = (data.design.name(column) for data in tables for column in sorted(data.focus))
+    analysis = _compared(
+        models,
+        fits,
+        {validator.data.task.name: validator.benchmarks() for validator in validators},
         reading=dataset.reading(),
-        samples=_with_unseen_levels(study.samples, list(validators)),
+        samples=_with_folds(study, fits),
         terms=study.vocabulary.terms,
-        models=fits,
         labels=dataset.labels | spec.labels,
         focus=tuple(map(text, study.focus)),
         focus_terms=tuple(dict.fromkeys(focus_terms)),
-        lasso_paths=tuple(
-            replace(e.path, full_ols=_validated_ols(v, e.path)) for v, e in fitted if e.path
-        ),
-        rankings=rankings,
-        not_ranked=not_ranked,
-        nested=nested_steps(fits),
+        lasso_paths=paths,
         sweeps=tuple(sweeps),
-        forecasts=_forecasts(rankings, fitted),
         descriptions=descriptions,
         correlations=correlations,
         seed=spec.validation.seed,
-        versions=versions(),
     )
+    return _concluded(replace(analysis, forecasts=_forecasts(analysis, examined))), models
+
+
+def analyse_results(results: Mapping[str, Any], labels: dict[str, str]) -> tuple[Analysis, Models]:
+    """Compare statsmodels results. They bring no data to validate on."""
+    imported, terms = import_results(results)
+    fits = tuple(model.fit for model in imported)
+    samples = {
+        fit.sample: Sample(tuple(f.name for f in fits if f.sample == fit.sample), fit.nobs)
+        for fit in fits
+    }
+    models: Models = {model.name: model for model in imported}
+    analysis = _compared(
+        models, fits, {}, reading=None, samples=samples, terms=terms, labels=labels
+    )
+    return _concluded(analysis), models
+
+
+def _compared(
+    models: Models,
+    fits: tuple[Fit, ...],
+    benchmarks: Mapping[str, tuple[Benchmark, ...]],
+    **fields: Any,
+) -> Analysis:
+    rankings, not_ranked = rank(fits, benchmarks)
+    return Analysis(
+        models=fits,
+        rankings=rankings,
+        not_ranked=not_ranked,
+        nested=nested_steps(fits, {name: model.inference for name, model in models.items()}),
+        versions=versions(),
+        **fields,
+    )
+
+
+def _concluded(analysis: Analysis) -> Analysis:
     return replace(analysis, findings=find(analysis))
 
 
-def _work(study: Study, setting: Setting) -> _Fitted | Sweep:
-    with located(setting.task.place):
-        if isinstance(table := setting.task.table, SweepSpec):
-            return run_sweep(setting, table, study.spec.validation.seed)
-        validator = Validator(setting)
-        return [(validator, examine(study, validator, each)) for each in estimate(setting)]
+def _work(study: Study, data: ModelData) -> list[Examined] | Sweep:
+    task = data.task
+    with located(task.place):
+        if isinstance(task.table, SweepSpec):
+            return run_sweep(data, task.table, study.spec.validation.seed)
+        assert task.estimator is not None
+        validator = Validator(data)
+        return [examine(study, validator, model) for model in task.estimator.load()(data)]
 
 
-def _described(settings: list[Setting], fitted: _Fitted) -> list[tuple[Design, int]]:
+def _records(examined: Sequence[Examined]) -> tuple[Fit, ...]:
+    measures = goodness_of([each.model for each in examined])
+    pairs = zip(examined, measures, strict=True)
+    return tuple(each.model.record(goodness, **each.evidence) for each, goodness in pairs)
+
+
+def _paths(study: Study, examined: Sequence[Examined]) -> tuple[LassoPath, ...]:
+    """Each with the unpenalised fit on all its candidates, validated on the same folds."""
+    paths = []
+    for each in {id(each.model.path): each for each in examined}.values():
+        if path := each.model.path:
+            full = each.model.unpenalised
+            record = _records([examine(study, each.validator, full)])[0] if full else None
+            paths.append(replace(path, full_ols=record))
+    return tuple(paths)
+
+
+def _described(tables: list[ModelData], examined: list[Examined]) -> list[tuple[Design, int]]:
     """Outcomes, the focus, and then the terms of the user's own models before a LASSO's."""
-    columns = [(s.design, s.layout.outcome) for s in settings]
-    columns += [(s.design, column) for s in settings for column in sorted(s.focus)]
-    by_size = sorted(fitted, key=lambda pair: (pair[1].fit.rule is not None, pair[1].fit.df))
-    return columns + [(v.design, column) for v, e in by_size for column in e.line.columns]
+    columns = [(data.design, data.layout.outcome) for data in tables]
+    columns += [(data.design, column) for data in tables for column in sorted(data.focus)]
+    models = sorted((each.model for each in examined), key=lambda m: (m.traits.selected, m.df))
+    return columns + [(m.data.design, column) for m in models for column in m.params.columns]
 
 
 def _require_distinct(names: Sequence[str]) -> None:
@@ -101,31 +152,23 @@ def _require_distinct(names: Sequence[str]) -> None:
             raise InputError(f"model '{name}': a LASSO row has this name too. Choose another.")
 
 
-def _validated_ols(validator: Validator, path: LassoPath) -> Fit | None:
-    if path.full_ols is None:
-        return None
-    setting = validator.setting
-    columns = (0, *setting.layout.slopes)
-    cv, test = validator.cv(retrained(setting, columns)), validator.test(setting.solve(columns))
-    return replace(with_goodness(path.full_ols), cv=cv, test=test)
-
-
-def _with_unseen_levels(
-    samples: dict[str, Sample], validators: list[Validator]
-) -> dict[str, Sample]:
-    for validator in validators:
-        sample = samples[validator.setting.sample]
-        if plan := sample.folds:
-            plan = replace(plan, unseen_levels=plan.unseen_levels | validator.unseen_levels())
-            samples[validator.setting.sample] = replace(sample, folds=plan)
+def _with_folds(study: Study, fits: Sequence[Fit]) -> dict[str, Sample]:
+    samples = {}
+    for key, sample in study.samples.items():
+        plan = study.folds[sample.models[0]].plan
+        plans = [fit.folds for fit in fits if fit.sample == key and fit.folds]
+        unseen = {name: rows for each in plans for name, rows in each.unseen_levels.items()}
+        samples[key] = replace(sample, folds=plan and replace(plan, unseen_levels=unseen))
     return samples
 
 
-def _forecasts(rankings: Sequence[Ranking], fitted: _Fitted) -> tuple[Forecast, ...]:
+def _forecasts(analysis: Analysis, examined: Sequence[Examined]) -> tuple[Forecast, ...]:
     """Of each ranking's preferred model, or else its best predictor."""
-    leaders = {ranking.preferred or ranking.best.get("cv") for ranking in rankings}
+    leaders = {ranking.preferred or ranking.best.get("cv") for ranking in analysis.rankings}
     return tuple(
-        forecast(validator, estimated)
-        for validator, estimated in fitted
-        if estimated.fit.name in leaders and estimated.fit.cv and validator.design.folds.rolling
+        forecast(each.validator, each.model, each.trained)
+        for each in examined
+        if each.model.name in leaders
+        and each.evidence["cv"]
+        and each.validator.design.folds.rolling
     )

@@ -4,14 +4,14 @@ import numpy as np
 
 from reportgen.design.coding import Indices
 from reportgen.linalg.factor import triangle
-from reportgen.models.setting import Setting
+from reportgen.models.data import ModelData
 
 
-def variance_inflation(setting: Setting, columns: Indices) -> dict[str, float]:
+def variance_inflation(data: ModelData, columns: Indices) -> dict[str, float]:
     """By variable. Its dummies, powers and lags count as one, and interactions are left out."""
-    terms = setting.design.coder.terms
+    terms = data.design.coder.terms
     main = [column for column in columns if len(terms[column].parts) == 1]
-    solution = setting.solve([0, *main])
+    solution = data.solve([0, *main])
     # Past the intercept's row, R is that of the centred columns.
     upper = solution.upper[1:, 1:] / np.linalg.norm(solution.upper[1:, 1:], axis=0)
     root = solution.root[1:, 1:] * np.linalg.norm(solution.upper[1:, 1:], axis=0)[:, None]

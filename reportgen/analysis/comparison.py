@@ -10,17 +10,14 @@ from reportgen.models.penalised.tuning import fold_error
 from reportgen.schema.analysis import LEVEL, Benchmark, Gap, NotRanked, Ranking, Standing
 from reportgen.schema.models import Fit, Score
 
-_UNRANKED = {"iv": "instruments", "double_selection": "treatment"}
-_FAMILIES = {"logit": "binary", "probit": "binary", "poisson": "count"}
 
-
-def _traits(fit: Fit) -> dict[str, object]:
+def _common_ground(fit: Fit) -> dict[str, object]:
     """What two models must share to be compared, in the order that a difference is reported."""
     return {
         "outcome": (fit.log_of or fit.outcome.text, fit.outcome.level),
         "rows": fit.sample,
         "weights": fit.weights,
-        "likelihood": _FAMILIES.get(fit.kind),
+        "likelihood": fit.traits.family,
         "uncentred": fit.centred,
     }
 
@@ -37,10 +34,10 @@ def rank(
     groups: dict[tuple[object, ...], list[Fit]] = {}
     apart = []
     for fit in fits:
-        if fit.kind in _UNRANKED:
-            apart.append(NotRanked(fit.name, None, _UNRANKED[fit.kind]))  # type: ignore[arg-type]
+        if fit.traits.unranked:
+            apart.append(NotRanked(fit.name, None, fit.traits.unranked))
         else:
-            groups.setdefault(tuple(_traits(fit).values()), []).append(fit)
+            groups.setdefault(tuple(_common_ground(fit).values()), []).append(fit)
     leaders = [group[0] for group in groups.values()]
     for position, fit in enumerate(leaders[1:], 1):
         nearest = min(leaders[:position], key=lambda other: len(_differences(fit, other)))
@@ -49,12 +46,16 @@ def rank(
 
 
 def _differences(fit: Fit, other: Fit) -> list[str]:
-    return [trait for trait, value in _traits(fit).items() if _traits(other)[trait] != value]
+    return [
+        trait
+        for trait, value in _common_ground(fit).items()
+        if _common_ground(other)[trait] != value
+    ]
 
 
 def _ranking(fits: list[Fit], benchmarks: Mapping[str, tuple[Benchmark, ...]]) -> Ranking:
     # A refit's df ignores the search that chose its terms, so only validation ranks it.
-    honest = [fit for fit in fits if fit.kind != "post_lasso"]
+    honest = [fit for fit in fits if not fit.traits.refit]
     aic = {f.name: f.aic - 2 * f.log_jacobian for f in honest if f.aic is not None}
     bic = {f.name: f.bic - 2 * f.log_jacobian for f in honest if f.bic is not None}
     exact = [fit for fit in honest if fit.rss == 0 and fit.df_resid]

@@ -9,8 +9,8 @@ from scipy.special import ndtr, ndtri
 from reportgen.analysis.collinearity import variance_inflation
 from reportgen.linalg.covariance import Scores
 from reportgen.linalg.inference import Inference, chi2_test
-from reportgen.models.regression import Regression
-from reportgen.models.setting import Setting
+from reportgen.linalg.regression import Regression
+from reportgen.models.data import ModelData
 from reportgen.schema.models import Diagnostics, HypothesisTest, InfluentialRow, ResidualSample
 
 _PLOTTED = 2_000
@@ -19,8 +19,8 @@ _BINS = 20
 _QUANTILES = 200
 
 
-def diagnose(setting: Setting, regression: Regression) -> Diagnostics:
-    checks = _Checks(setting, regression)
+def diagnose(data: ModelData, regression: Regression) -> Diagnostics:
+    checks = _Checks(data, regression)
     normality, skewness, kurtosis = checks.normality()
     return Diagnostics(
         breusch_pagan=checks.breusch_pagan(),
@@ -29,21 +29,21 @@ def diagnose(setting: Setting, regression: Regression) -> Diagnostics:
         skewness=skewness,
         excess_kurtosis=kurtosis,
         serial_correlation=checks.serial_correlation(),
-        vif=variance_inflation(setting, checks.columns),
+        vif=variance_inflation(data, checks.columns),
         influential=checks.influential(),
         residuals=checks.plotted(),
     )
 
 
 class _Checks:
-    def __init__(self, setting: Setting, regression: Regression) -> None:
-        self.design, self.regression = setting.design, regression
+    def __init__(self, data: ModelData, regression: Regression) -> None:
+        self.design, self.regression = data.design, regression
         design, linear = self.design, regression.linear
         self.columns, self.nobs = linear.columns[:-1], design.nobs
         self.residual = regression.residual
         self.rss = float(self.residual @ self.residual)
         root = 1.0 if design.root_weights is None else design.root_weights[: self.nobs]
-        self.fitted = design.raw(setting.layout.outcome) - self.residual / root
+        self.fitted = design.raw(data.layout.outcome) - self.residual / root
 
         # Every auxiliary regression needs its variable's coordinates on the regressors.
         self.auxiliary = np.ones((5, self.nobs))
@@ -51,7 +51,7 @@ class _Checks:
         np.square(self.residual, out=self.squares)
         self.squares -= self.rss / self.nobs
         self.pairs = self._lag_residuals()
-        centred = self.fitted - self.fitted.mean() * setting.layout.intercept
+        centred = self.fitted - self.fitted.mean() * data.layout.intercept
         np.multiply(centred * root, centred, out=square)
         np.multiply(square, centred, out=cube)
         self.coordinates = linear.root.T @ design.cross(self.columns, self.auxiliary)

@@ -15,7 +15,8 @@ from reportgen.design.coding import Piece
 from reportgen.design.expression import Name, Node, Operation, children, is_call, text
 from reportgen.design.formula import interacted
 from reportgen.design.functions import ARITHMETIC, SMOOTH
-from reportgen.models.setting import LOG_BASES, Estimated, Setting
+from reportgen.models.base import FittedModel
+from reportgen.models.data import LOG_BASES
 from reportgen.schema.models import Effect
 
 _STEP = 1e-5
@@ -36,16 +37,17 @@ class _Move:
 
 
 class Effects:
-    def __init__(self, setting: Setting, estimated: Estimated) -> None:
-        self.setting, self.estimated = setting, estimated
-        self.coder = setting.design.coder
+    def __init__(self, model: FittedModel) -> None:
+        data = model.data
+        self.data, self.model = data, model
+        self.coder = data.design.coder
         self.variables = self.coder.variables
-        self.pieces = [self.coder.pieces[column] for column in estimated.line.columns]
-        if estimated.fit.treatment:
+        self.pieces = [self.coder.pieces[column] for column in model.params.columns]
+        if model.treatment:
             # After double selection only the treatment, which comes last, has a valid error.
             self.pieces[:-1] = [()] * (len(self.pieces) - 1)
-        omitted = {c.term for c in estimated.fit.coefficients if c.status == "omitted"}
-        columns = (c for c in setting.layout.slopes if setting.design.name(c) in omitted)
+        omitted = {c.term for c in model.tidy() if c.status == "omitted"}
+        columns = (c for c in data.layout.slopes if data.design.name(c) in omitted)
         self.omitted = {frozenset(n for n, _ in self.coder.pieces[column]) for column in columns}
         self.nodes = list(dict.fromkeys(node for pieces in self.pieces for node, _ in pieces))
 
@@ -94,14 +96,14 @@ class Effects:
 
     def _interaction(self, variables: frozenset[Node]) -> Iterator[Effect]:
         """Its coefficients as they are. Through a link they would not be effects."""
-        design, line = self.setting.design, self.estimated.line
+        design, params = self.data.design, self.model.params
         positions = [at for at, each in enumerate(self.pieces) if {n for n, _ in each} == variables]
-        if self.estimated.link or variables in self.omitted or len(positions) > _MOST_INTERACTIONS:
+        if self.model.link or variables in self.omitted or len(positions) > _MOST_INTERACTIONS:
             return
         for position in positions:
-            column, gradient = line.columns[position], np.eye(1, len(line.beta), position)[0]
+            column, gradient = params.columns[position], np.eye(1, len(params.beta), position)[0]
             change = "binary" if np.isin(design.raw(column), (0, 1)).all() else "unit"
-            estimate, name = float(line.beta[position]), design.name(column)
+            estimate, name = float(params.beta[position]), design.name(column)
             if effect := self._in_readers_units(name, change, estimate, gradient, averaged=False):
                 yield effect
 
@@ -199,7 +201,7 @@ class Effects:
                 )
 
     def _rows(self, values: np.ndarray) -> np.ndarray:
-        return values[self.coder.selector][: self.setting.design.nobs]
+        return values[self.coder.selector][: self.data.design.nobs]
 
     def _columns(self, positions: list[int], move: _Move, value: Column) -> np.ndarray:
         moved = replace(self.variables, overrides={move.node: value})
@@ -214,12 +216,12 @@ class Effects:
         return np.array([product(self.pieces[position]) for position in positions], float)
 
     def _effect(self, name: str, moves: list[_Move], change: str) -> Effect | None:
-        design, line, link = self.setting.design, self.estimated.line, self.estimated.link
+        design, params, link = self.data.design, self.model.params, self.model.link
         weights = design.training_weights
         shares = (
             np.full(design.nobs, 1 / design.nobs) if weights is None else weights / weights.sum()
         )
-        estimate, gradient, averaged = 0.0, np.zeros(len(line.beta)), link is not None
+        estimate, gradient, averaged = 0.0, np.zeros(len(params.beta)), link is not None
         for move in moves:
             positions = [
                 position
@@ -234,7 +236,7 @@ class Effects:
             slopes = (high - low) / move.distance
             varies = np.ptp(slopes, axis=1) > 1e-8 * np.abs(slopes[:, 0])
             gradient[positions] += np.where(varies, slopes @ shares, slopes[:, 0])
-            estimate, averaged = float(gradient @ line.beta), averaged or bool(varies.any())
+            estimate, averaged = float(gradient @ params.beta), averaged or bool(varies.any())
         if not (np.isfinite(gradient).all() and gradient.any()):
             return None
         return self._in_readers_units(name, change, estimate, gradient, averaged)
@@ -243,27 +245,28 @@ class Effects:
         self, positions: list[int], low: np.ndarray, high: np.ndarray, shares: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """The mean change in the prediction, and its gradient in the coefficients."""
-        design, line, link = self.setting.design, self.estimated.line, self.estimated.link
+        design, params, link = self.data.design, self.model.params, self.model.link
         assert link is not None
         root = 1.0 if design.root_weights is None else design.root_weights[: design.nobs]
-        others = line.beta.copy()
+        others = params.beta.copy()
         others[positions] = 0
-        rest = design.combine(line.columns, others) / root
-        below, above = rest + line.beta[positions] @ low, rest + line.beta[positions] @ high
+        rest = design.combine(params.columns, others) / root
+        below, above = rest + params.beta[positions] @ low, rest + params.beta[positions] @ high
         falling, rising = link.slope(below) * shares, link.slope(above) * shares
-        gradient = design.cross(line.columns, ((rising - falling) / root)[None])[:, 0]
+        gradient = design.cross(params.columns, ((rising - falling) / root)[None])[:, 0]
         gradient[positions] = high @ rising - low @ falling
         return float((link.mean(above) - link.mean(below)) @ shares), gradient
 
     def _in_readers_units(
         self, name: str, change: str, estimate: float, gradient: np.ndarray, averaged: bool
     ) -> Effect | None:
-        link, logged = self.estimated.link, self.setting.logged
+        link, logged = self.model.link, self.data.logged
         percent = not link and logged is not None
         points = link is not None and link.probability
         scale = (math.log(1.01) if change == "percent" else 1.0) * (100 if points else 1)
         scale *= LOG_BASES[logged[0]] if percent and logged else 1
-        row = self.estimated.fit.covariance.combination(name, estimate * scale, gradient * scale)
+        assert self.model.inference is not None
+        row = self.model.inference.combination(name, estimate * scale, gradient * scale)
         if percent and max(estimate * scale, row.ci_high or 0) > 700:
             return None
 

@@ -1,6 +1,7 @@
-"""What follows estimation for one fit: validation, effects, other errors and diagnostics."""
+"""What follows estimation for one model: validation, effects, other errors and diagnostics."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from reportgen.analysis.diagnostics import diagnose
 from reportgen.analysis.effects import Effects
@@ -8,50 +9,64 @@ from reportgen.analysis.time_series import with_unit_roots
 from reportgen.analysis.validation import Validator
 from reportgen.design.study import Study
 from reportgen.design.tasks import ErrorChoice
-from reportgen.models.regression import Regression
-from reportgen.models.setting import Estimated, Setting
+from reportgen.linalg.least_squares import Params
+from reportgen.linalg.regression import Regression
+from reportgen.models.base import FittedModel
 from reportgen.schema.models import ErrorCheck
 
 
-def examine(study: Study, validator: Validator, estimated: Estimated) -> Estimated:
-    setting, line, link = validator.setting, estimated.line, estimated.link
-    fit = replace(
-        estimated.fit, cv=validator.cv(estimated.trained, link), test=validator.test(line, link)
-    )
-    if regression := estimated.regression:
-        effects = Effects(setting, estimated)
-        names = setting.names([line.columns[position] for position in regression.watched])
-        checks = _error_checks(study, setting, regression, names) if names else []
-        if fit.treatment:
-            checks = [c for c in checks if c.coefficient.term == fit.treatment.treatment]
-        fit = replace(
-            fit,
-            effects=effects.of(study.focus),
-            marginal_effects=effects.of_everything() if link else (),
-            error_checks=tuple(checks),
-        )
-        if fit.kind == "ols":
-            diagnostics = with_unit_roots(diagnose(setting, regression), setting, line)
-            fit = replace(fit, diagnostics=diagnostics)
-    # The regression holds vectors as long as the data.
-    return replace(estimated, fit=fit, regression=None)
+@dataclass(frozen=True)
+class Examined:
+    model: FittedModel
+    validator: Validator
+    trained: list[Params]
+    """The model on each training set. Empty if it is not validated."""
+    evidence: dict[str, Any]
+    """Fields of its `Fit`."""
 
 
-def _error_checks(
-    study: Study, setting: Setting, regression: Regression, names: list[str]
-) -> list[ErrorCheck]:
-    task, own, watched = setting.task, regression.inference, regression.watched
+def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
+    trained = validator.train(model)
+    evidence: dict[str, Any] = {
+        "folds": validator.plan,
+        "cv": validator.cv(model, trained),
+        "test": validator.test(model),
+    }
+    if regression := model.regression:
+        effects = Effects(model)
+        evidence["effects"] = effects.of(study.focus)
+        evidence["marginal_effects"] = effects.of_everything() if model.link else ()
+        evidence["error_checks"] = tuple(_error_checks(study, model, regression))
+        if model.traits.least_squares:
+            diagnostics = diagnose(model.data, regression)
+            evidence["diagnostics"] = with_unit_roots(diagnostics, model.data, model.params)
+    return Examined(replace(model, regression=None), validator, trained, evidence)
+
+
+def _error_checks(study: Study, model: FittedModel, regression: Regression) -> list[ErrorCheck]:
+    """The focus terms under each kind of error that a reader might have chosen instead."""
+    data, task, watched = model.data, model.data.task, regression.watched
+    if not watched or model.inference is None:
+        return []
     choices = [ErrorChoice("classical"), ErrorChoice("HC1")]
     choices += [] if task.absorb or task.extra else [ErrorChoice("HC3")]
-    neighbours = [other for other in study.tasks if study.sample_of(other) == setting.sample]
+    neighbours = [other for other in study.tasks if study.sample_of(other) == data.sample]
     choices += [other.errors for other in neighbours if other.errors.kind == "cluster"]
     if study.spec.data.time and not study.spec.data.unit and task.errors.kind != "HAC":
         choices.append(ErrorChoice("HAC"))
+    every_name = data.names(model.params.columns)
+    own = model.inference.coefficients(every_name)
+    names = [every_name[position] for position in watched]
     checks = []
     for choice in dict.fromkeys([*choices, task.errors]):
         if choice == task.errors:
-            inference = replace(own, beta=own.beta[watched], root=own.root[watched])
+            errors, rows = model.inference.errors, [own[position] for position in watched]
         else:
-            inference = regression.under(choice)
-        checks += [ErrorCheck(inference.errors, row) for row in inference.coefficients(names)]
+            other = regression.under(choice)
+            errors, rows = other.errors, other.coefficients(names)
+        checks += [
+            ErrorCheck(errors, row)
+            for position, row in zip(watched, rows, strict=True)
+            if position not in model.inference.withheld
+        ]
     return checks

@@ -1,13 +1,12 @@
 """What added terms gain, beside what as many irrelevant ones would gain by chance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from scipy.special import betaincinv
 
+from reportgen.linalg.inference import Inference
 from reportgen.schema.analysis import LEVEL, NestedStep
 from reportgen.schema.models import Fit
-
-_NESTABLE = ("ols", "logit", "probit", "poisson")
 
 
 def chance_gain(r2: float, df_resid: int, added: int, quantile: float) -> float:
@@ -15,24 +14,22 @@ def chance_gain(r2: float, df_resid: int, added: int, quantile: float) -> float:
     return (1 - r2) * float(betaincinv(added / 2, (df_resid - added) / 2, quantile))
 
 
-def nested_steps(fits: Sequence[Fit]) -> tuple[NestedStep, ...]:
+def nested_steps(
+    fits: Sequence[Fit], inference: Mapping[str, Inference | None]
+) -> tuple[NestedStep, ...]:
     """Each model against the largest one that it contains."""
-    terms = {
-        fit.name: [c.term for c in fit.coefficients if c.status == "estimated"]
-        for fit in fits
-        if fit.kind in _NESTABLE
-    }
+    terms = {fit.name: set(_estimated(fit)) for fit in fits if fit.traits.nestable}
     nestable = [fit for fit in fits if fit.name in terms]
     steps = []
     for larger in nestable:
         within = [
             fit
             for fit in nestable
-            if _frame(fit) == _frame(larger) and set(terms[fit.name]) < set(terms[larger.name])
+            if _frame(fit) == _frame(larger) and terms[fit.name] < terms[larger.name]
         ]
         if within:
             smaller = max(within, key=lambda fit: fit.df)
-            steps.append(_step(smaller, larger, set(terms[smaller.name]), terms[larger.name]))
+            steps.append(_step(smaller, larger, inference[larger.name]))
     return tuple(steps)
 
 
@@ -41,7 +38,12 @@ def _frame(fit: Fit) -> object:
     return fit.kind, fit.outcome, fit.sample, fit.weights, fit.centred, absorbed
 
 
-def _step(smaller: Fit, larger: Fit, before: set[str], after: list[str]) -> NestedStep:
+def _estimated(fit: Fit) -> list[str]:
+    return [c.term for c in fit.coefficients if c.status == "estimated"]
+
+
+def _step(smaller: Fit, larger: Fit, inference: Inference | None) -> NestedStep:
+    before, after = set(_estimated(smaller)), _estimated(larger)
     positions = [position for position, term in enumerate(after) if term not in before]
     gain = adjusted = mean = high = None
     if smaller.r2 is not None and larger.r2 is not None:
@@ -54,7 +56,7 @@ def _step(smaller: Fit, larger: Fit, before: set[str], after: list[str]) -> Nest
         smaller=smaller.name,
         larger=larger.name,
         added=tuple(after[position] for position in positions),
-        wald=larger.covariance and larger.covariance.wald(positions),
+        wald=inference.wald(positions) if inference else None,
         r2_gain=gain,
         adj_r2_gain=adjusted,
         chance_mean=mean,

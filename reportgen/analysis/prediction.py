@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.data.dataset import Dataset
-from reportgen.design.expression import is_call, walk
 from reportgen.design.matrix import Design
-from reportgen.design.study import Study, plan_study
-from reportgen.design.tasks import Task
+from reportgen.design.study import plan_study
+from reportgen.linalg.least_squares import Params
+from reportgen.models.links import LINKS
+from reportgen.models.prediction import expected
 from reportgen.spec import Spec
-from reportgen.spec.models import ModelSpec
 
 
 def prediction_errors(
@@ -35,7 +35,9 @@ def prediction_errors(
     for name, every in coefficients.items():
         owners = [t for t in study.tasks if name == t.name or name.startswith(f"{t.name} (")]
         task = max(owners, key=lambda owner: len(owner.name), default=None)
-        if task is None or task.absorb or (new_start and _has_trend(study, task)):
+        if task is None or task.estimator is None or task.absorb:
+            continue
+        if new_start and study.variables.scope.calls(task.variables, "trend"):
             continue
         coder, layout = study.coders[study.sample_of(task)], study.layouts[task.name]
         design, chosen = Design(coder), wanted[coder.rows.positions]
@@ -45,23 +47,12 @@ def prediction_errors(
             continue
         dummies = {c for c in layout.slopes if any(k is not None for _, k in coder.pieces[c])}
         novel = [c for term, c in by_name.items() if c in dummies and term not in known]
-        columns = [layout.outcome, *(by_name[term] for term in known), *novel]
-        blocks = [block[:, chosen[at]] for at, block in design.blocks(columns, len(chosen))]
-        values = np.concatenate(blocks, axis=1)
-        values = values[:, ~values[1 + len(known) :].any(axis=0)]
-        predicted = np.array(list(known.values())) @ values[1 : 1 + len(known)]
-        if isinstance(task.table, ModelSpec) and task.table.kind != "ols":
-            from reportgen.models.glm import family_of
-
-            predicted = family_of(task.table.kind).link.inverse(predicted)
-        if len(predicted):
-            errors[name] = len(predicted), float(np.sqrt(np.mean((values[0] - predicted) ** 2)))
+        every_row = slice(0, len(chosen))
+        for column in novel:
+            chosen &= design.block([column], every_row)[0] == 0
+        params = Params(tuple(by_name[term] for term in known), np.array(list(known.values())))
+        predicted = expected(design, [params], LINKS[task.estimator.traits.link])
+        misses = (design.block([layout.outcome], every_row)[0] - predicted)[chosen]
+        if len(misses):
+            errors[name] = len(misses), float(np.sqrt(np.mean(misses**2)))
     return errors
-
-
-def _has_trend(study: Study, task: Task) -> bool:
-    scope = study.variables.scope
-    derived = [scope.derived[name] for name in scope.reach(task.variables) if name in scope.derived]
-    return any(
-        is_call(part, "trend") for node in (*task.variables, *derived) for part in walk(node)
-    )

@@ -8,37 +8,35 @@ import numpy as np
 from scipy.special import fdtrc
 
 from reportgen.analysis.nesting import chance_gain
-from reportgen.analysis.statistics import goodness_of
 from reportgen.design.coding import Indices
 from reportgen.design.expression import text
 from reportgen.design.formula import FormulaTerm
 from reportgen.errors import InputError
 from reportgen.linalg.factor import Factor
-from reportgen.models.setting import Setting
+from reportgen.models.data import ModelData
+from reportgen.models.goodness import Residuals, linear_goodness
 from reportgen.schema.analysis import LEVEL, Sweep, SweepCell
-from reportgen.schema.models import Sums
 from reportgen.spec.models import SweepSpec
 
 MAX_CELLS = 10_000
 
 
-def run_sweep(setting: Setting, table: SweepSpec, seed: int) -> Sweep:
-    layout, task = setting.layout, setting.task
+def run_sweep(data: ModelData, table: SweepSpec, seed: int) -> Sweep:
+    layout, task = data.layout, data.task
     if not (layout.intercept and layout.terms and (table.noise or layout.extra)):
         raise InputError("a sweep needs an intercept, terms, and terms to add. Write y ~ a + b.")
     if len(layout.terms) * (1 + (table.noise or len(layout.extra))) > MAX_CELLS:
         raise InputError(f"that is over {MAX_CELLS:,} models. Use fewer terms.")
     if table.noise:
-        setting = _with_noise(setting, table.noise, seed)
-    tss = setting.solve([0]).rss
-    cells = [cell for count in range(len(layout.terms)) for cell in _row(setting, count + 1, tss)]
-    added = len(setting.layout.extra_columns)
-    df_resid = setting.design.nobs - len(layout.regressors) - added
+        data = _with_noise(data, table.noise, seed)
+    cells = [cell for count in range(len(layout.terms)) for cell in _row(data, count + 1)]
+    added = len(data.layout.extra_columns)
+    df_resid = data.design.nobs - len(layout.regressors) - added
     generated = tuple(f"noise{number + 1}" for number in range(table.noise or 0))
     return Sweep(
         name=table.name,
         formula=task.source,
-        nobs=setting.design.nobs,
+        nobs=data.design.nobs,
         terms=tuple(map(_name, task.formula.terms)),
         added=generated or tuple(map(_name, task.extra)),
         generated=bool(table.noise),
@@ -52,8 +50,8 @@ def _name(term: FormulaTerm) -> str:
     return ":".join(map(text, term))
 
 
-def _with_noise(setting: Setting, count: int, seed: int) -> Setting:
-    design, layout = setting.design, setting.layout
+def _with_noise(data: ModelData, count: int, seed: int) -> ModelData:
+    design, layout = data.design, data.layout
     # A stream of its own: data simulated from the same seed must not turn up again as noise.
     generator = np.random.default_rng([seed, *b"sweep"])
     rows, keep = len(design.folds.block_of_row), design.coder.storage.keep
@@ -61,24 +59,24 @@ def _with_noise(setting: Setting, count: int, seed: int) -> Setting:
     design = design.with_columns(noise)
     factor = Factor(design, [*layout.regressors, *noise, layout.outcome])
     layout = replace(layout, extra=tuple((column,) for column in noise))
-    return replace(setting, design=design, factor=factor, layout=layout)
+    return replace(data, design=design, factor=factor, layout=layout)
 
 
-def _row(setting: Setting, terms: int, tss: float) -> Iterator[SweepCell]:
+def _row(data: ModelData, terms: int) -> Iterator[SweepCell]:
     """One factorisation gives every prefix: each column's share is already net of earlier ones."""
-    layout, nobs = setting.layout, setting.design.nobs
+    layout, nobs = data.layout, data.design.nobs
     base: Indices = (0, *chain(*layout.terms[:terms]))
-    solution = setting.solve(list(dict.fromkeys(chain(base, *layout.extra))))
+    solution = data.solve(list(dict.fromkeys(chain(base, *layout.extra))))
     included, fits = set(base), []
     for columns in [(), *layout.extra]:
         included.update(columns)
         rank = sum(column in included for column in solution.columns)
         rss = solution.rss + float(np.sum(solution.rotated[rank:] ** 2))
-        fits.append(Sums(nobs, rank, rss if rss > solution.rounding**2 else 0.0, tss))
-    statistics, start = goodness_of(fits), fits[0].parameters
-    for added, (sums, found) in enumerate(zip(fits, statistics, strict=True)):
-        bands = _bands(statistics[0]["r2"], nobs, nobs - start, sums.parameters - start)
-        yield SweepCell(terms, added, found["r2"], found.get("adj_r2"), *bands)
+        fits.append(Residuals(rss if rss > solution.rounding**2 else 0.0, rank))
+    statistics, start = linear_goodness(data, fits), int(fits[0].parameters)
+    for added, (fit, found) in enumerate(zip(fits, statistics, strict=True)):
+        bands = _bands(statistics[0].r2 or 0.0, nobs, nobs - start, int(fit.parameters) - start)
+        yield SweepCell(terms, added, found.r2 or 0.0, found.adj_r2, *bands)
 
 
 _Band = tuple[float, float] | None

@@ -10,13 +10,15 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from reportgen.design.study import Study
-from reportgen.models.setting import Setting
+from reportgen.models.data import ModelData
+from reportgen.system.overlap import Overlapping
 
 _MANY_ROWS = 50_000
 _MANY_COLUMNS = 200
 _MANY_CELLS = 1_000_000
 _MOST_THREADS = 4
 """Each thread holds a dozen vectors as long as the data."""
+_one_blas_thread = Overlapping(lambda: threadpool_limits(1))
 
 
 @contextmanager
@@ -31,18 +33,18 @@ def shared_cores(study: Study) -> Iterator[Callable[..., Iterator[Any]]]:
     if any(columns > _MANY_COLUMNS and rows * columns >= _MANY_CELLS for rows, columns in shapes):
         yield map
         return
-    with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    with _one_blas_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         yield partial(_largest_first, pool) if long else map
 
 
 def _largest_first(
-    pool: ThreadPoolExecutor, work: Callable[[Setting], Any], settings: Sequence[Setting]
+    pool: ThreadPoolExecutor, work: Callable[[ModelData], Any], tables: Sequence[ModelData]
 ) -> Iterator[Any]:
     """So that no core waits at the end. Results and errors still come in the spec's order."""
-    by_size = sorted(settings, key=lambda setting: -len(setting.layout.slopes))
-    started = {setting.task.name: pool.submit(work, setting) for setting in by_size}
+    by_size = sorted(tables, key=lambda data: -len(data.layout.slopes))
+    started = {data.task.name: pool.submit(work, data) for data in by_size}
     try:
-        for setting in settings:
-            yield started[setting.task.name].result()
+        for data in tables:
+            yield started[data.task.name].result()
     finally:
         pool.shutdown(cancel_futures=True)

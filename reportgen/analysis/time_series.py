@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.validation import Validator
-from reportgen.linalg.least_squares import Line
-from reportgen.models.quiet import quiet
-from reportgen.models.setting import Estimated, Setting
+from reportgen.linalg.least_squares import Params
+from reportgen.models.base import FittedModel
+from reportgen.models.data import ModelData
 from reportgen.schema.analysis import LEVEL, CoefficientTrack, Forecast
 from reportgen.schema.models import Diagnostics, HypothesisTest
+from reportgen.system.quiet import quiet
 
 _FEWEST_PERIODS = 20
 _MOST_SERIES = 12
@@ -19,14 +20,16 @@ _MOST_TRACKS = 4
 _MOST_PLOTTED = 2_000
 
 
-def with_unit_roots(diagnostics: Diagnostics, setting: Setting, line: Line) -> Diagnostics:
-    design = setting.design
+def with_unit_roots(diagnostics: Diagnostics, data: ModelData, params: Params) -> Diagnostics:
+    design = data.design
     if design.timeline is None or np.ptp(design.timeline[0]) or design.nobs < _FEWEST_PERIODS:
         return diagnostics
     from statsmodels.tsa.stattools import adfuller, coint
 
-    numeric = [c for c in line.columns if [level for _, level in design.coder.pieces[c]] == [None]]
-    columns = [setting.layout.outcome, *numeric[:_MOST_SERIES]]
+    numeric = [
+        c for c in params.columns if [level for _, level in design.coder.pieces[c]] == [None]
+    ]
+    columns = [data.layout.outcome, *numeric[:_MOST_SERIES]]
     raw = {design.name(column): design.raw(column) for column in columns}
     # Dummies and time trends are not random walks.
     series = {
@@ -54,31 +57,31 @@ def _tau(result: Sequence[float]) -> HypothesisTest | None:
     )
 
 
-def forecast(validator: Validator, estimated: Estimated) -> Forecast:
-    setting, design = validator.setting, validator.design
+def forecast(validator: Validator, model: FittedModel, trained: Sequence[Params]) -> Forecast:
+    data, design = validator.data, validator.design
     calendar = design.coder.variables.calendar
     assert calendar is not None and design.timeline is not None
     rows, nobs = design.coder.rows.training, design.nobs
-    predicted = validator.predictions(estimated.trained, validator.splits, estimated.link)[:nobs]
+    predicted = validator.predictions(trained, validator.splits, model.link)[:nobs]
     _, first, period = np.unique(design.timeline[1], return_index=True, return_inverse=True)
     shown = slice(None, None, -(-len(first) // _MOST_PLOTTED))
     actual, expected = (
         (np.bincount(period, values) / np.bincount(period))[shown].tolist()
         for values in (validator.outcome[:nobs], predicted)
     )
-    ends = [setting.factor.nobs(split.train) - 1 for split in validator.splits]
+    ends = [data.factor.nobs(split.train) - 1 for split in validator.splits]
     origins = calendar.labels(rows[[*ends, nobs - 1]])
-    slopes = [column for column in estimated.line.columns if column]
-    tracked = sorted(slopes, key=lambda column: column not in setting.focus)[:_MOST_TRACKS]
-    absent = 0.0 if estimated.fit.no_inference == "selection" else None
-    lines = [
-        dict(zip(line.columns, line.beta.tolist(), strict=True))
-        for line in (*estimated.trained, estimated.line)
+    slopes = [column for column in model.params.columns if column]
+    tracked = sorted(slopes, key=lambda column: column not in data.focus)[:_MOST_TRACKS]
+    absent = 0.0 if model.traits.selected else None
+    fits = [
+        dict(zip(params.columns, params.beta.tolist(), strict=True))
+        for params in (*trained, model.params)
     ]
     return Forecast(
-        model=estimated.fit.name,
+        model=model.name,
         tracks=tuple(
-            CoefficientTrack(design.name(c), origins, tuple(line.get(c, absent) for line in lines))
+            CoefficientTrack(design.name(c), origins, tuple(fit.get(c, absent) for fit in fits))
             for c in tracked
         ),
         periods=calendar.labels(rows[first[shown]]),

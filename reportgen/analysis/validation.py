@@ -2,18 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from reportgen.design.expression import Node, text
 from reportgen.design.folds import Split
-from reportgen.linalg.least_squares import Line
+from reportgen.linalg.least_squares import Params
+from reportgen.models.base import FittedModel
+from reportgen.models.data import ModelData
+from reportgen.models.links import Link
 from reportgen.models.penalised.tuning import fold_error
-from reportgen.models.setting import Link, Setting
+from reportgen.models.prediction import expected
 from reportgen.schema.analysis import Benchmark
-from reportgen.schema.models import Score
+from reportgen.schema.models import FoldPlan, Score
+
+_DUST = 1e-12
 
 
 @dataclass(frozen=True)
@@ -31,24 +37,42 @@ class _Category:
 
 
 class Validator:
-    def __init__(self, setting: Setting) -> None:
-        self.setting, self.design = setting, setting.design
+    def __init__(self, data: ModelData) -> None:
+        self.data, self.design = data, data.design
         folds = self.design.folds
         self.splits = folds.splits()
         held_out = self.design.coder.rows.summary.rows_held_out
         self.holdout = [Split(folds.everything, (folds.count,))] if held_out else []
 
-    def cv(self, trained: Sequence[Line], link: Link | None = None) -> Score | None:
-        return (
-            self._score(self.splits, self._errors(trained, self.splits, link)) if trained else None
-        )
+    @cached_property
+    def plan(self) -> FoldPlan | None:
+        plan, splits = self.design.folds.plan, [*self.splits, *self.holdout]
+        unseen = {
+            text(category.node): sum(int(category.unseen(split).sum()) for split in splits)
+            for category in self._patchy
+        }
+        return plan and replace(plan, unseen_levels=unseen)
 
-    def test(self, line: Line, link: Link | None = None) -> Score | None:
-        return (
-            self._score(self.holdout, self._errors([line], self.holdout, link))
-            if self.holdout
-            else None
-        )
+    def train(self, model: FittedModel) -> list[Params]:
+        """The model on each training set, or nothing if one of them cannot settle it."""
+        trained = []
+        for split in self.splits:
+            if model.refit is None or (params := model.refit(split)) is None:
+                return []
+            trained.append(params)
+        return trained
+
+    def cv(self, model: FittedModel, trained: Sequence[Params]) -> Score | None:
+        """√(Σ w·e²/Σ w) over the errors e of rows that their fit did not see."""
+        if not trained:
+            return None
+        return self._score(self.splits, self._errors(model, trained, self.splits))
+
+    def test(self, model: FittedModel) -> Score | None:
+        """The same on the holdout rows."""
+        if not self.holdout:
+            return None
+        return self._score(self.holdout, self._errors(model, [model.params], self.holdout))
 
     def benchmarks(self) -> tuple[Benchmark, ...]:
         if not self.splits:
@@ -60,58 +84,41 @@ class Validator:
         errors = self._row_errors(self._last_values(), self.splits)
         return mean, Benchmark("last_value", self._score(self.splits, errors))
 
-    def unseen_levels(self) -> dict[str, int]:
-        splits = [*self.splits, *self.holdout]
-        return {
-            text(category.node): sum(int(category.unseen(split).sum()) for split in splits)
-            for category in self._patchy
-        }
-
     def predictions(
-        self, lines: Sequence[Line], splits: Sequence[Split], link: Link | None = None
+        self, fits: Sequence[Params], splits: Sequence[Split], link: Link | None = None
     ) -> np.ndarray:
-        """Each row's prediction from the line that tests it; NaN where none does."""
-        design, blocks = self.design, self.design.folds.block_of_row
-        columns = sorted({column for line in lines for column in line.columns})
-        betas = np.zeros((blocks.max() + 1, len(columns)))
-        index = np.full(len(blocks), np.nan)
-        for line, split in zip(lines, splits, strict=True):
-            betas[np.ix_(np.array(split.test), np.searchsorted(columns, line.columns))] = line.beta
-            tested = np.isin(blocks, split.test)
-            index[tested] = 0.0
-            for category in self._patchy:
-                # A level that training lacks gets the mean effect, not the reference level's.
-                counts = category.counts[list(split.train)].sum(axis=0)
-                pairs = zip(line.columns, line.beta, strict=True)
-                total = sum(
-                    b * counts[category.levels[c]] for c, b in pairs if c in category.levels
-                )
-                index[tested & (counts == 0)[category.codes]] += total / counts.sum()
-        root_weights = design.root_weights
-        for rows, block in design.blocks(columns, len(blocks)):
-            values = np.einsum("ij,ji->i", betas[blocks[rows]], block)
-            index[rows] += values if root_weights is None else values / root_weights[rows]
-        return link.mean(index) if link else index
+        """Each row's prediction from the fit that tests it; NaN where none does."""
+        blocks = self.design.folds.block_of_row
+        fit_of_block = np.full(blocks.max() + 1, -1, np.int16)
+        for position, split in enumerate(splits):
+            fit_of_block[list(split.test)] = position
+        fit_of_row, shift = fit_of_block[blocks], np.zeros(len(blocks) if self._patchy else 1)
+        for category, (position, split) in product(self._patchy, enumerate(splits)):
+            # A level that training lacks gets the mean effect, not the reference level's.
+            counts, params = category.counts[list(split.train)].sum(axis=0), fits[position]
+            pairs = zip(params.columns, params.beta, strict=True)
+            total = sum(b * counts[category.levels[c]] for c, b in pairs if c in category.levels)
+            shift[(fit_of_row == position) & (counts == 0)[category.codes]] += total / counts.sum()
+        return expected(self.design, fits, link, fit_of_row, shift)
 
     @cached_property
     def outcome(self) -> np.ndarray:
         design = self.design
         rows = slice(0, len(design.folds.block_of_row))
-        values = design.block([self.setting.layout.outcome], rows)[0]
+        values = design.block([self.data.layout.outcome], rows)[0]
         return values if design.root_weights is None else values / design.root_weights
 
     def _errors(
-        self, lines: Sequence[Line], splits: Sequence[Split], link: Link | None
+        self, model: FittedModel, fits: Sequence[Params], splits: Sequence[Split]
     ) -> np.ndarray:
         """Sums of squared errors. Only a link or an unseen level needs the rows themselves."""
-        if link or self._patchy:
-            return self._row_errors(self.predictions(lines, splits, link), splits)
-        return np.array([self._factor_error(*pair) for pair in zip(lines, splits, strict=True)])
-
-    def _factor_error(self, line: Line, split: Split) -> float:
-        matrix = self.setting.factor.over(split.test, [*line.columns, self.setting.layout.outcome])
-        error = float(np.sum((matrix @ np.append(-line.beta, 1.0)) ** 2))
-        return error if error > 1e-24 * float(matrix[:, -1] @ matrix[:, -1]) else 0.0
+        if model.link or self._patchy:
+            return self._row_errors(self.predictions(fits, splits, model.link), splits)
+        pairs = zip(fits, splits, strict=True)
+        errors = np.array([self.data.rss(params, split.test) for params, split in pairs])
+        # What a perfect fit leaves of unseen rows may be only rounding.
+        dust = model.rss == 0 and errors.sum() < _DUST * self._mean_errors(splits).sum()
+        return np.zeros(len(errors)) if dust else errors
 
     def _row_errors(self, predicted: np.ndarray, splits: Sequence[Split]) -> np.ndarray:
         squares = np.nan_to_num(self.outcome - predicted) ** 2
@@ -124,7 +131,7 @@ class Validator:
     def _mean_errors(self, splits: Sequence[Split]) -> np.ndarray:
         key = tuple(splits)
         if key not in self._known_mean_errors:
-            errors = [self._factor_error(self.setting.solve([0], s.train), s) for s in splits]
+            errors = [self.data.rss(self.data.solve([0], s.train), s.test) for s in splits]
             self._known_mean_errors[key] = np.array(errors)
         return self._known_mean_errors[key]
 
@@ -136,7 +143,7 @@ class Validator:
         """A unit's latest earlier outcome in the sample; the training mean for its first row."""
         assert self.design.timeline is not None
         units, periods = self.design.timeline
-        means = [self.setting.solve([0], split.train) for split in self.splits]
+        means = [self.data.solve([0], split.train) for split in self.splits]
         predicted = self.predictions(means, self.splits)
         order = np.lexsort((periods, units))
         follows = units[order[1:]] == units[order[:-1]]
@@ -146,7 +153,7 @@ class Validator:
     def _score(self, splits: Sequence[Split], errors: np.ndarray) -> Score | None:
         if not np.isfinite(errors).all():
             return None
-        weights = np.array([self.setting.factor.weight(split.test) for split in splits])
+        weights = np.array([self.data.factor.weight(split.test) for split in splits])
         shares, mse = weights / weights.sum(), errors / weights
         rmse, naive = math.sqrt(shares @ mse), self._mean_errors(splits).sum()
         several = len(splits) > 1
@@ -163,7 +170,7 @@ class Validator:
         """Categories with a level that some training set lacks."""
         coder, blocks = self.design.coder, self.design.folds.block_of_row
         dummies: dict[Node, dict[int, int]] = {}
-        for column in () if self.design.effects else self.setting.layout.slopes:
+        for column in () if self.design.effects else self.data.layout.slopes:
             match coder.pieces[column]:
                 case ((node, int(level)),):
                     dummies.setdefault(node, {})[column] = level

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from reportgen.errors import ReportgenError
+from reportgen.system import workers
 from reportgen.system.console import tolerate_any_encoding
 from reportgen.version import VERSION
 
@@ -35,6 +36,8 @@ class _Commands(click.Group):
             raise click.ClickException(
                 "Out of memory. Use fewer terms or rows, or a Parquet file."
             ) from None
+        finally:
+            workers.stop()
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
-from reportgen.system import sideline
+from reportgen.system import workers
 
 _WRITING = {"html": "reportgen.writers.html", "pdf": "weasyprint", "docx": "docx"}
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
@@ -41,7 +41,7 @@ def start_helpers(formats: Sequence[str]) -> None:
     import_module("numpy")
     if set(formats) - {"json"}:
         needed = [module for name, module in _WRITING.items() if name in formats]
-        sideline.start("reportgen.writers.formats", ["reportgen.writers.drawing", *needed])
+        workers.start("reportgen.writers.formats", ["reportgen.writers.drawing", *needed])
     import_module("scipy.linalg")
     import_module("scipy.special")
-    sideline.start("reportgen.analysis.goodness")
+    workers.start("reportgen.models.results.linear")

@@ -14,7 +14,7 @@ _SPANNED = 1e-8
 """A column that keeps less than this share of its spread lies in the span of the effects."""
 
 
-class Effects:
+class FixedEffects:
     """The factor with most levels is removed exactly, by its group means.
 
     The others solve the Schur complement of their normal equations by conjugate gradients, which
@@ -26,7 +26,8 @@ class Effects:
         self.codes = tuple(codes)
         self.levels = tuple(int(factor.max()) + 1 for factor in codes)
         self._weights = weights
-        self._largest, *others = sorted(codes, key=lambda factor: -factor.max())
+        self._largest = codes[int(np.argmax(self.levels))]
+        others = [factor for factor in codes if factor is not self._largest]
         self._totals = np.bincount(self._largest, weights)
         self._others = sparse.hstack([_dummies(f) for f in others], "csr") if others else None
         if self._others is not None:
@@ -52,13 +53,30 @@ class Effects:
         within = self._demean(centred)
         if self._others is not None:
             within -= self._demean(self._others @ self._other_effects(within))
-        rounding = 1e-14 * np.linalg.norm(values)
+        rounding = 2e-15 * np.linalg.norm(values)
         spanned = np.linalg.norm(within) <= _SPANNED * np.linalg.norm(centred) + rounding
         return np.zeros_like(within) if spanned else within
 
+    def estimates(self, values: np.ndarray) -> list[np.ndarray]:
+        """For each factor, its levels' effects in a regression of the values on all the factors."""
+        others = [codes for codes in self.codes if codes is not self._largest]
+        found: list[np.ndarray] = []
+        if self._others is not None:
+            within = self._demean(values)
+            # Where the largest factor leaves only rounding, the others have nothing to explain.
+            within *= np.linalg.norm(within) > 1e-14 * np.linalg.norm(values)
+            stacked = self._other_effects(within)
+            values = values - self._others @ stacked
+            found = np.split(stacked, np.cumsum([codes.max() + 1 for codes in others])[:-1])
+        return [
+            self._means(values) if codes is self._largest else found.pop(0) for codes in self.codes
+        ]
+
+    def _means(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._largest, values * self._weights) / self._totals
+
     def _demean(self, values: np.ndarray) -> np.ndarray:
-        means = np.bincount(self._largest, values * self._weights) / self._totals
-        return values - means[self._largest]
+        return values - self._means(values)[self._largest]
 
     def _other_effects(self, within: np.ndarray) -> np.ndarray:
         assert self._others is not None

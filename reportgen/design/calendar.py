@@ -20,6 +20,11 @@ class Calendar:
     units: np.ndarray
     regular: bool
     """Whether the times have a frequency. If not, `periods` only ranks them."""
+    time: str = ""
+    unit: str | None = None
+    """The columns that it was made from."""
+    origin: int = 0
+    """The period at which `trend()` is 1."""
 
     @property
     def keys(self) -> np.ndarray:

@@ -1,8 +1,9 @@
 """Terms to numbered design columns, with R's rules for dummies. Models share equal columns."""
 
+import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -110,6 +111,16 @@ class Coder:
             ),
             tuple(coded[len(terms) :]),
         )
+
+    def applied_to(
+        self, variables: Variables, count: int, values: dict[Node, np.ndarray]
+    ) -> "Coder":
+        """The same columns on the first `count` rows of other data, which has these values."""
+        coder = copy.copy(self)
+        coder.variables, coder.selector = variables, slice(count)
+        coder.rows = replace(self.rows, positions=np.arange(count), nobs=count)
+        coder._held = {node: replace(self._held[node], values=new) for node, new in values.items()}
+        return coder
 
     def variable(self, node: Node) -> _Variable:
         if node not in self._held:

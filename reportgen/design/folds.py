@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.schema.analysis import FoldPlan
+from reportgen.schema.models import FoldPlan
 
 Blocks = tuple[int, ...]
 _INNER_FOLDS = 10
@@ -16,7 +16,7 @@ class Split:
     test: Blocks
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Folds:
     block_of_row: np.ndarray
     """Holdout rows are in block `count`, which never trains."""
@@ -42,6 +42,10 @@ class Folds:
         count = len(blocks) if blocks == self.everything else min(len(blocks), _INNER_FOLDS)
         tests = [blocks[start::count] for start in range(count)]
         return [Split(tuple(b for b in blocks if b not in test), test) for test in tests]
+
+
+UNVALIDATED = Folds(np.empty(0, np.int16), 1, None)
+"""For a design that is only described or predicted."""
 
 
 def _first_origin(blocks: int) -> int:

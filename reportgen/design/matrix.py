@@ -1,4 +1,4 @@
-"""The design that models with the same rows, weights and effects share, read block by block."""
+"""The design of models with the same rows, folds, weights and effects, read block by block."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.design.absorb import Effects
-from reportgen.design.categories import group_codes, renumber
+from reportgen.design.absorb import FixedEffects
 from reportgen.design.coding import Coder
 from reportgen.design.expression import Name, Node, text
-from reportgen.design.folds import Folds
+from reportgen.design.folds import UNVALIDATED, Folds
 from reportgen.design.storage import Stored
 from reportgen.errors import InputError
 
@@ -20,8 +19,10 @@ _CELLS_PER_BLOCK = 2**18
 @dataclass(frozen=True, eq=False)
 class Design:
     coder: Coder
+    folds: Folds = UNVALIDATED
     weights: np.ndarray | None = None
-    effects: Effects | None = None
+    absorb: tuple[Node, ...] = ()
+    effects: FixedEffects | None = None
     replaced: dict[int, Stored] = field(default_factory=dict)
     """Columns that stand in for the coder's: those with effects removed, or generated ones."""
     _groups: dict[str, np.ndarray] = field(default_factory=dict)
@@ -29,10 +30,6 @@ class Design:
     @property
     def nobs(self) -> int:
         return self.coder.rows.nobs
-
-    @property
-    def folds(self) -> Folds:
-        return self.coder.rows.folds
 
     @property
     def absorbed_df(self) -> int:
@@ -75,7 +72,7 @@ class Design:
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """The training rows, or the first `stop`. Each block overwrites the one before."""
         stop = stop or self.nobs
-        length = min(length or max(_CELLS_PER_BLOCK // len(columns), 4096), stop)
+        length = min(length or max(_CELLS_PER_BLOCK // max(len(columns), 1), 4096), stop)
         buffer = np.empty(length * len(columns))
         for start in range(0, stop, length):
             rows = slice(start, min(start + length, stop))
@@ -108,22 +105,22 @@ class Design:
 
 
 def make_design(
-    coder: Coder, columns: Sequence[int], weights: Node | None, absorb: Sequence[Node]
+    coder: Coder, folds: Folds, columns: Sequence[int], weights: Node | None, absorb: Sequence[Node]
 ) -> Design:
-    design = Design(coder)
+    design = Design(coder, folds)
     if weights:
         values = coder.variables.numbers(weights)[coder.selector]
-        design = Design(coder, values / values[: design.nobs].mean())
+        design = Design(coder, folds, values / values[: design.nobs].mean())
     if not absorb:
         return design
     codes = [_codes(coder, node) for node in absorb]
     row_weights = np.ones(design.nobs) if design.weights is None else design.weights
-    effects = Effects([text(node) for node in absorb], codes, row_weights)
+    effects = FixedEffects([text(node) for node in absorb], codes, row_weights)
     if effects.df >= design.nobs:
         raise InputError("the absorbed effects use up every row. Absorb fewer factors.")
     within = {c: coder.storage.keep(effects.remove(design.raw(c))) for c in columns if c}
-    return replace(design, effects=effects, replaced=within)
+    return replace(design, absorb=tuple(absorb), effects=effects, replaced=within)
 
 
 def _codes(coder: Coder, node: Node) -> np.ndarray:
-    return renumber(group_codes(coder.variables.column(node))[coder.rows.training])
+    return coder.variables.groups(node, coder.rows.training)

@@ -7,20 +7,15 @@ from itertools import chain
 
 import numpy as np
 
-from reportgen.design import folds as folding
-from reportgen.design.categories import group_codes, renumber
+from reportgen.design.categories import group_codes
 from reportgen.design.expression import Name, Node, text
-from reportgen.design.folds import Folds
 from reportgen.design.scope import located
 from reportgen.design.tasks import Task
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError
-from reportgen.schema.analysis import Dropped, FoldPlan, Sample
+from reportgen.schema.analysis import Dropped, Sample
 from reportgen.spec import Spec
-from reportgen.spec.models import MAX_FOLDS
 
-_FEWEST_FOLDS = 3
-_FEWEST_ROLLING_PERIODS = 6
 _CAUSES = {
     "filtered": "filtered out by [data] where",
     "missing": "missing {}",
@@ -38,7 +33,6 @@ class Rows:
 
     positions: np.ndarray
     nobs: int
-    folds: Folds
     summary: Sample
 
     @property
@@ -79,13 +73,9 @@ def truth(variables: Variables, node: Node) -> np.ndarray:
 
 
 class Sampler:
-    def __init__(self, spec: Spec, variables: Variables, tasks: Sequence[Task]) -> None:
+    def __init__(self, spec: Spec, variables: Variables) -> None:
         self.spec = spec
         self.variables = variables
-        clusters = chain(*(task.errors.cluster for task in tasks))
-        self.grouping = spec.data.unit or next(clusters, None)
-        # Effects are estimated from all periods, so a model with them cannot roll forward.
-        self.may_roll = not any(task.absorb for task in tasks)
 
     def rows(self, tasks: Sequence[Task]) -> Rows:
         spec, variables = self.spec, self.variables
@@ -117,15 +107,9 @@ class Sampler:
             first, last = calendar.names(training[[0, -1]])
             summary = replace(summary, first_period=first, last_period=last)
         if spec.data.unit:
-            summary = replace(summary, units=int(self._groups(spec.data.unit, training).max()) + 1)
-        folds = self._folds(training)
-        blocks = np.append(folds.block_of_row, np.full(summary.rows_held_out, folds.count))
-        return Rows(
-            np.append(training, np.flatnonzero(held_out)),
-            len(training),
-            replace(folds, block_of_row=blocks.astype(np.int16)),
-            replace(summary, folds=folds.plan),
-        )
+            units = variables.groups(Name(spec.data.unit), training)
+            summary = replace(summary, units=int(units.max()) + 1)
+        return Rows(np.append(training, np.flatnonzero(held_out)), len(training), summary)
 
     def _complete_rows(self, tasks: Sequence[Task]) -> _Tally:
         spec, variables = self.spec, self.variables
@@ -164,32 +148,3 @@ class Sampler:
                 "correct it, or filter it out with [data] where."
             )
         tally.drop("zero_weight", text(node), weights == 0)
-
-    def _groups(self, name: str, rows: np.ndarray) -> np.ndarray:
-        return renumber(group_codes(self.variables.column(Name(name)))[rows])
-
-    def _folds(self, rows: np.ndarray) -> Folds:
-        options, calendar = self.spec.validation, self.variables.calendar
-        if options.fold_column:
-            blocks = self._groups(options.fold_column, rows)
-            count = int(blocks.max()) + 1
-            if not _FEWEST_FOLDS <= count <= MAX_FOLDS:
-                raise InputError(
-                    f"validation.fold_column: {options.fold_column} has {count:,} distinct values, "
-                    f"and folds number {_FEWEST_FOLDS} to {MAX_FOLDS}. For one test set use "
-                    "'holdout'; to keep groups whole, set [data] unit."
-                )
-            return Folds(blocks, count, FoldPlan("column", count, options.fold_column))
-        groups = self._groups(self.grouping, rows) if self.grouping else None
-        if groups is not None and groups.max() + 1 < _FEWEST_FOLDS:
-            groups = None
-        if calendar and (self.may_roll or groups is None):
-            periods = np.unique(calendar.periods[rows], return_inverse=True)[1]
-            if periods.max() + 1 >= _FEWEST_ROLLING_PERIODS:
-                time = str(self.spec.data.time)
-                return folding.in_time(periods, options.folds, time, self.may_roll)
-        if groups is not None:
-            return folding.shuffled(groups, options.folds, options.seed, self.grouping)
-        if len(rows) < _FEWEST_FOLDS:
-            return Folds(np.zeros(len(rows), int), 1, None)
-        return folding.shuffled(np.arange(len(rows)), options.folds, options.seed, None)

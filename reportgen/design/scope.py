@@ -4,7 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 
-from reportgen.design.expression import Name, Node, children, is_call, names_in, quoted, walk
+from reportgen.design.expression import (
+    Call,
+    Literal,
+    Name,
+    Node,
+    Operation,
+    children,
+    is_call,
+    names_in,
+    quoted,
+    walk,
+)
 from reportgen.design.parser import parse
 from reportgen.errors import InputError, did_you_mean, refuse_all
 
@@ -23,7 +34,7 @@ class Problems:
         try:
             yield
         except InputError as error:
-            self.found.append(f"{place}: {error}")
+            self.found.append(f"{place}: {error.marked}")
 
     def refuse(self) -> None:
         refuse_all(self.found)
@@ -76,11 +87,29 @@ class Scope:
                 pending += children(node)[::-1]
         return list(found)
 
+    def calls(self, nodes: Iterable[Node], *functions: str) -> bool:
+        """Whether these expressions use such a function, directly or through derived variables."""
+        nodes = list(nodes)
+        nodes += [self.derived[name] for name in self.reach(nodes) if name in self.derived]
+        return any(is_call(part, *functions) for node in nodes for part in walk(node))
+
     def definition(self, node: Node) -> Node:
         """What a derived variable or I() stands for."""
         if isinstance(node, Name) and node.name in self.derived:
             return self.definition(self.derived[node.name])
         return self.definition(children(node)[0]) if is_call(node, "I") else node
+
+    def logged(self, node: Node) -> tuple[str, Node] | None:
+        """For a log, the function and what it is the log of.
+
+        log(y + 1) is neither a percentage of y nor, with zeros in y, comparable by likelihood.
+        """
+        match self.definition(node):
+            case Call(_, (Operation(("+",), (_, Literal()) | (Literal(), _)),)):
+                return None
+            case Call("log" | "log2" | "log10" as function, (inner,)):
+                return function, inner
+        return None
 
     def _unknown(self, name: str, source: str) -> str:
         spelt_bare = [n for n in self.names if name in n and n in source and quoted(n) != n]

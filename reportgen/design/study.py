@@ -10,6 +10,8 @@ from reportgen.design.calendar import Calendar, make_calendar
 from reportgen.design.categories import group_codes
 from reportgen.design.coding import Coder, Layout, Vocabulary
 from reportgen.design.expression import Name, Node, Operation, names_in, text
+from reportgen.design.fold_choice import FoldChooser
+from reportgen.design.folds import Folds
 from reportgen.design.formula import FormulaTerm, expand
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
@@ -28,7 +30,8 @@ class Study:
     rows: dict[str, Rows]
     coders: dict[str, Coder]
     layouts: dict[str, Layout]
-    """By task name; `rows` and `coders` are by sample."""
+    folds: dict[str, Folds]
+    """These two are by task name; `rows` and `coders` are by sample."""
     focus: tuple[Node, ...]
     vocabulary: Vocabulary
 
@@ -52,9 +55,10 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
     if spec.data.time:
         variables = replace(variables, calendar=_calendar(spec, variables))
     rows = _samples(spec, variables, tasks)
+    folds = _folds(spec, variables, tasks, rows)
     vocabulary = Vocabulary()
     coders = {key: Coder(variables, sample, vocabulary) for key, sample in rows.items()}
-    study = Study(spec, variables, tuple(tasks), rows, coders, {}, focus, vocabulary)
+    study = Study(spec, variables, tuple(tasks), rows, coders, {}, folds, focus, vocabulary)
     for task in tasks:
         with located(task.place):
             study.layouts[task.name] = coders[study.sample_of(task)].lay_out(task)
@@ -149,11 +153,11 @@ def _calendar(spec: Spec, variables: Variables) -> Calendar:
                 f"{f' for one {data.unit}' if data.unit else ''}, at {dataset.locate(pair[0])} "
                 f"and {dataset.locate(pair[1])}. {remedy}, or do not set 'time'."
             )
-    return calendar
+    return replace(calendar, time=str(data.time), unit=data.unit)
 
 
 def _samples(spec: Spec, variables: Variables, tasks: list[Task]) -> dict[str, Rows]:
-    sampler = Sampler(spec, variables, tasks)
+    sampler = Sampler(spec, variables)
     if spec.sample == "common":
         return {"common": sampler.rows(tasks)}
     samples: dict[str, Rows] = {}
@@ -168,3 +172,20 @@ def _samples(spec: Spec, variables: Variables, tasks: list[Task]) -> dict[str, R
             own = replace(samples[key], summary=replace(samples[key].summary, models=models))
         samples[key] = own
     return samples
+
+
+def _folds(
+    spec: Spec, variables: Variables, tasks: list[Task], samples: dict[str, Rows]
+) -> dict[str, Folds]:
+    """Models share folds when their validation errors can be compared."""
+    folds: dict[str, Folds] = {}
+    for rows in samples.values():
+        sets: dict[object, list[Task]] = {}
+        for task in (task for task in tasks if task.name in rows.summary.models):
+            scope, outcome = variables.scope, task.formula.outcome
+            level = scope.definition(logged[1] if (logged := scope.logged(outcome)) else outcome)
+            sets.setdefault((level, task.weights, frozenset(task.absorb)), []).append(task)
+        chooser = FoldChooser(spec, variables, rows)
+        for members in sets.values():
+            folds |= dict.fromkeys((task.name for task in members), chooser.folds(members))
+    return folds

@@ -10,6 +10,7 @@ from reportgen.design.formula import Formula, FormulaTerm, expand, sides
 from reportgen.design.scope import Problems, Scope
 from reportgen.errors import InputError, did_you_mean
 from reportgen.spec import Spec
+from reportgen.spec.estimators import Estimator, estimator_for
 from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec
 
 Table = ModelSpec | LassoSpec | SweepSpec
@@ -38,6 +39,8 @@ class Task:
     extra: tuple[FormulaTerm, ...] = ()
     """Terms beside the formula: instruments, or what a sweep adds."""
     treatment: FormulaTerm | None = None
+    estimator: Estimator | None = None
+    """A sweep has none."""
 
     @property
     def name(self) -> str:
@@ -72,7 +75,11 @@ def resolve_tasks(spec: Spec, scope: Scope, roles: list[str], problems: Problems
 
 
 def _place(table: Table) -> str:
-    return f"{type(table).__name__.removesuffix('Spec').lower()} '{table.name}'"
+    return f"{_section(table)} '{table.name}'"
+
+
+def _section(table: Table) -> str:
+    return type(table).__name__.removesuffix("Spec").lower()
 
 
 class _Resolver:
@@ -106,6 +113,7 @@ class _Resolver:
         formula = self.formula(sources, [*filter(None, [weights]), *absorb, *chain(*instruments)])
         source = " + ".join(sources).replace("+ -", "-")
         task = Task(table, source, formula, self.errors(lineage), weights, absorb)
+        task = replace(task, estimator=estimator_for(_section(table), table))
         if isinstance(table, ModelSpec):
             task = replace(task, special=self.terms(table.endogenous, []), extra=instruments)
         else:
@@ -216,19 +224,12 @@ def _check(task: Task) -> None:
         if not table.treatment and table.model_fields_set & {"se", "hac_lags"}:
             raise InputError("a LASSO has no standard errors. Remove them, or set 'treatment'.")
     elif isinstance(table, ModelSpec):
-        _check_model(task, table, set(terms))
+        _check_model(task, set(terms))
 
 
-def _check_model(task: Task, table: ModelSpec, terms: set[frozenset[Node]]) -> None:
+def _check_model(task: Task, terms: set[frozenset[Node]]) -> None:
     if bool(task.special) != bool(task.extra):
         raise InputError("'endogenous' and 'instruments' go together. Give both.")
-    if table.kind != "ols" and task.extra:
-        raise InputError(f'instruments work with kind = "ols" only, not "{table.kind}".')
-    if table.kind != "ols" and task.absorb:
-        raise InputError(
-            f"'absorb' works with least squares only, not {table.kind}. "
-            f"Add C({text(task.absorb[0])}) to the formula."
-        )
     for term in task.extra:
         if frozenset(term) in terms or task.formula.outcome in term:
             raise InputError(

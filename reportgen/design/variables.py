@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.data.dataset import Column, Dataset
 from reportgen.design import functions
 from reportgen.design.calendar import Calendar
-from reportgen.design.categories import as_category, level_named, numbers_of
+from reportgen.design.categories import as_category, group_codes, level_named, numbers_of, renumber
 from reportgen.design.expression import (
     COMPARISONS,
     Call,
@@ -32,6 +32,8 @@ class Variables:
     calendar: Calendar | None = None
     overrides: Mapping[Node, Column] = field(default_factory=dict)
     """Values that stand in for parts of an expression, to measure effects."""
+    fitted: "Variables | None" = None
+    """Where the dataset is new rows on top of fitted ones, the variables of the fit."""
     _derived: dict[str, Column] = field(default_factory=dict, init=False)
 
     def column(self, node: Node) -> Column:
@@ -58,6 +60,10 @@ class Variables:
 
     def numbers(self, node: Node) -> np.ndarray:
         return numbers_of(self.column(node), text(node))
+
+    def groups(self, node: Node, rows: np.ndarray) -> np.ndarray:
+        """For these rows, a code from 0 for each distinct value."""
+        return renumber(group_codes(self.column(node))[rows])
 
     def causes(self, node: Node) -> Iterator[tuple[str, str, np.ndarray]]:
         """Reasons why rows may lack a value, innermost first: cause, variable and rows."""
@@ -91,8 +97,9 @@ class Variables:
                 now = Column("number", self.numbers(inner))
                 return now.values - self._lagged(now, *order).values
             case Call("trend", ()):
-                periods = self._calendar().periods
-                return np.where(periods < 0, np.nan, periods + 1.0)
+                calendar = self._calendar()
+                periods = calendar.periods
+                return np.where(periods < 0, np.nan, periods - calendar.origin + 1.0)
             case Call("is.na", (inner,)):
                 return self.column(inner).missing.astype(float)
             case Call(function, (inner,)) if function in functions.DATE_PARTS:

@@ -14,12 +14,14 @@ from reportgen.linalg.factor import triangle
 COLLINEAR = 1e-11
 """A column is dropped when less than this share of its length is new. NIST's Filip keeps 5e-8."""
 _PERFECT = 1e-13
+_SLIGHT = 1e-3
 _ILL_CONDITIONED = 1e4
+_CANCELLATION = 1e8
 _FREE_REFINEMENT = 20_000
 
 
 @dataclass(frozen=True)
-class Line:
+class Params:
     """Coefficients on design columns."""
 
     columns: Indices
@@ -27,7 +29,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Solution(Line):
+class Solution(Params):
     upper: np.ndarray
     """R of the kept columns."""
     rotated: np.ndarray
@@ -45,8 +47,13 @@ class Solution(Line):
 
     @property
     def rounding(self) -> float:
-        """The length of a residual that rounding alone could leave."""
-        return _PERFECT * float(np.abs(self.beta) @ self.lengths)
+        """The length of a residual that rounding alone could leave.
+
+        An outcome far from zero makes that large, so it must also be slight beside what the
+        slopes explain: 1e12 with noise of 0.1 is no perfect fit.
+        """
+        explained = float(np.linalg.norm(self.rotated[self.columns[:1] == (0,) :]))
+        return min(_PERFECT * float(np.abs(self.beta) @ self.lengths), _SLIGHT * explained)
 
     @property
     def perfect(self) -> bool:
@@ -78,7 +85,9 @@ def refine(solution: Solution, design: Design, outcome: int) -> Solution:
     if not solution.columns:
         return solution
     condition = np.linalg.norm(solution.root * solution.lengths[:, None], axis=1).max()
-    if condition > _ILL_CONDITIONED or design.nobs * len(solution.columns) < _FREE_REFINEMENT:
+    cancels = solution.rss * _CANCELLATION**2 < float(solution.rotated @ solution.rotated)
+    cheap = design.nobs * len(solution.columns) < _FREE_REFINEMENT
+    if condition > _ILL_CONDITIONED or cancels or cheap:
         beta = solution.beta
         for _ in range(1 if condition < 1e6 else 2):
             rss, gradient = _exact_gradient(design, (*solution.columns, outcome), beta)

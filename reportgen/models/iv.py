@@ -8,44 +8,51 @@ from reportgen.design.coding import Indices
 from reportgen.errors import InputError
 from reportgen.linalg.covariance import Sandwich
 from reportgen.linalg.inference import chi2_test, quadratic_form
-from reportgen.linalg.least_squares import Line, solve
-from reportgen.models.regression import Linear, Regression, least_squares, scores_of
-from reportgen.models.setting import Estimated, Setting
+from reportgen.linalg.least_squares import Params, solve
+from reportgen.linalg.regression import Linear, Regression, least_squares, scores_of
+from reportgen.models.base import FittedModel
+from reportgen.models.data import ModelData
 from reportgen.schema.models import FirstStage, HypothesisTest, Instrumented
 
 
-def fit_iv(setting: Setting) -> list[Estimated]:
-    stages = _TwoStages(setting)
-    line, linear = Line(stages.regressors, stages.linear.beta), stages.linear
-    regression = None
+def fit_iv(data: ModelData) -> list[FittedModel]:
+    """β = (X′PX)⁻¹X′Py, where P projects on the instruments and the exogenous terms."""
+    stages = _TwoStages(data)
+    linear, regression = stages.linear, None
     if linear.df_resid > 0 and not stages.perfect:
-        watched = setting.watched(line.columns)
-        regression = Regression(setting.design, linear, setting.task.errors, watched)
-    fit = setting.fit("iv", line, regression.inference if regression else None)
+        watched = data.watched(stages.regressors)
+        regression = Regression(data.design, linear, data.task.errors, watched)
     tests = Instrumented(
-        instruments=tuple(setting.names(stages.excluded)),
+        instruments=tuple(data.names(stages.excluded)),
         first_stages=tuple(map(stages.first_stage, stages.endogenous)),
         overidentification=stages.overidentification() if regression else None,
         endogeneity=stages.endogeneity() if regression else None,
     )
-    fit = replace(
-        setting.with_rss(fit, stages.rss),
-        instrumented=tests,
+    model = FittedModel(
+        data=data,
+        name=data.task.name,
+        kind="iv",
+        traits=data.traits,
+        params=Params(stages.regressors, linear.beta),
+        rss=stages.rss,
+        inference=regression.inference if regression else None,
         no_inference=None if regression else "perfect_fit",
+        regression=regression,
+        instrumented=tests,
     )
-    return [Estimated(fit, line, regression=regression)]
+    return [model]
 
 
 class _TwoStages:
     """Every vector here is a combination of `columns`, whose factor is `matrix`."""
 
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
-        layout, design = setting.layout, setting.design
-        self.regressors = setting.solve(layout.regressors).columns
+    def __init__(self, data: ModelData) -> None:
+        self.data = data
+        layout, design = data.layout, data.design
+        self.regressors = data.solve(layout.regressors).columns
         self.endogenous = tuple(c for c in self.regressors if c in layout.special)
         self.exogenous = tuple(c for c in self.regressors if c not in layout.special)
-        first = setting.solve([*self.exogenous, *layout.extra_columns])
+        first = data.solve([*self.exogenous, *layout.extra_columns])
         self.instruments = first.columns
         self.excluded = first.columns[len(self.exogenous) :]
         if not self.endogenous:
@@ -53,7 +60,7 @@ class _TwoStages:
         if len(first.columns) + design.absorbed_df >= design.nobs:
             raise InputError("there are as many instruments as rows. Use fewer.")
         self.columns = (*self.instruments, *self.endogenous, layout.outcome)
-        self.matrix = setting.factor.over(design.folds.everything, self.columns)
+        self.matrix = data.factor.over(design.folds.everything, self.columns)
         self.basis = first.root.T @ self.unit(self.instruments)
         # Each column's coordinates in the space of the instruments.
         self.projected = self.basis @ self.matrix.T @ self.matrix
@@ -64,7 +71,7 @@ class _TwoStages:
         if len(second.columns) < len(self.regressors) or not moved.all():
             raise InputError(
                 f"{len(self.excluded)} usable instruments cannot identify "
-                f"{', '.join(setting.names(self.endogenous))}. Add instruments that move each "
+                f"{', '.join(data.names(self.endogenous))}. Add instruments that move each "
                 "endogenous term and are not collinear with the other terms."
             )
         self.spanned = x @ second.root
@@ -82,20 +89,20 @@ class _TwoStages:
         return np.eye(len(self.columns))[[self.columns.index(column) for column in columns]]
 
     def first_stage(self, column: int) -> FirstStage:
-        setting = self.setting
-        solution = setting.solve(self.instruments, outcome=column)
-        name, start = setting.design.name(column), len(self.exogenous)
+        data = self.data
+        solution = data.solve(self.instruments, outcome=column)
+        name, start = data.design.name(column), len(self.exogenous)
         if solution.perfect:
             raise InputError(
                 f"the instruments reproduce {name} exactly, which is least squares. "
                 "Remove the instrument that is a copy of it."
             )
-        linear = least_squares(solution, setting.design, column)
-        inference = Regression(setting.design, linear, setting.task.errors).inference
+        linear = least_squares(solution, data.design, column)
+        inference = Regression(data.design, linear, data.task.errors).inference
         explained = float(np.sum(solution.rotated[start:] ** 2))
         return FirstStage(
             endogenous=name,
-            coefficients=tuple(inference.coefficients(setting.names(self.instruments))[start:]),
+            coefficients=tuple(inference.coefficients(data.names(self.instruments))[start:]),
             f_test=inference.wald(range(start, len(self.instruments))),
             partial_r2=explained / (explained + solution.rss),
             conditional_f=self._conditional_f(column) if len(self.endogenous) > 1 else None,
@@ -103,7 +110,7 @@ class _TwoStages:
 
     def _conditional_f(self, column: int) -> float | None:
         """Sanderson and Windmeijer (2016): 2SLS on the other terms, then F for its residual."""
-        design, count = self.setting.design, len(self.instruments)
+        design, count = self.data.design, len(self.instruments)
         others = [other for other in self.regressors if other != column]
         on_others = solve(self.projected @ self.unit([*others, column]).T, others)
         left = self.unit([column])[0] - on_others.beta @ self.unit(on_others.columns)
@@ -114,7 +121,7 @@ class _TwoStages:
         linear = Linear(
             self.columns, residual, self.basis, coordinates, np.eye(count), variance, df_resid
         )
-        inference = Regression(design, linear, self.setting.task.errors).inference
+        inference = Regression(design, linear, self.data.task.errors).inference
         test, excluded = inference.wald(range(len(self.exogenous), count)), len(self.excluded)
         return test.statistic * excluded / (excluded - len(self.endogenous) + 1) if test else None
 
@@ -123,18 +130,18 @@ class _TwoStages:
         spare = len(self.instruments) - len(self.regressors)
         if not spare:
             return None
-        design = self.setting.design
+        design = self.data.design
         unused = np.linalg.qr(self.spanned, "complete")[0][:, -spare:].T
         linear = replace(self.linear, directions=unused @ self.basis)
         variance = self.rss / (design.nobs - design.absorbed_df)
-        choice = self.setting.task.errors
+        choice = self.data.task.errors
         sandwich = Sandwich(design, choice, spare, linear.df_resid, variance, small_sample=False)
         meat, _ = sandwich.meat(scores_of(design, linear))
         return chi2_test(quadratic_form(unused @ self.projected @ linear.residual, meat), spare)
 
     def endogeneity(self) -> HypothesisTest | None:
         """Least squares with the first-stage fits added, and a test that they add nothing."""
-        design, count = self.setting.design, len(self.regressors)
+        design, count = self.data.design, len(self.regressors)
         fitted = self.unit(self.endogenous) @ self.projected.T @ self.basis
         mixing = np.vstack([self.unit(self.regressors), fitted])
         augmented = np.column_stack([self.matrix @ mixing.T, self.matrix[:, -1]])
@@ -148,5 +155,5 @@ class _TwoStages:
         )
         if linear.df_resid <= 0 or solution.perfect:
             return None
-        inference = Regression(design, linear, self.setting.task.errors).inference
+        inference = Regression(design, linear, self.data.task.errors).inference
         return inference.wald(range(count, len(mixing)))

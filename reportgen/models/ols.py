@@ -1,42 +1,48 @@
-"""Ordinary and weighted least squares."""
+"""Ordinary and weighted least squares: β = (X′WX)⁻¹X′Wy."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
+from reportgen.design.folds import Split
 from reportgen.errors import InputError
-from reportgen.linalg.least_squares import Line, refine
-from reportgen.models.regression import Regression, least_squares
-from reportgen.models.setting import Estimated, Setting
+from reportgen.linalg.least_squares import Params, refine
+from reportgen.linalg.regression import Regression, least_squares
+from reportgen.models.base import FittedModel
+from reportgen.models.data import ModelData
+from reportgen.spec.estimators import OLS
 
 
-def fit_ols(setting: Setting) -> list[Estimated]:
-    regressors = setting.layout.regressors
-    return [replace(regress(setting, regressors), trained=retrained(setting, regressors))]
+def fit_ols(data: ModelData) -> list[FittedModel]:
+    return [regress(data, data.layout.regressors)]
 
 
-def regress(setting: Setting, columns: Sequence[int]) -> Estimated:
-    design, outcome = setting.design, setting.layout.outcome
-    solution = refine(setting.solve(columns), design, outcome)
+def regress(data: ModelData, columns: Sequence[int]) -> FittedModel:
+    """Least squares on these design columns, with the task's kind of errors."""
+    design, outcome = data.design, data.layout.outcome
+    solution = refine(data.solve(columns), design, outcome)
     if not solution.columns:
         spanned = "absorbed by the fixed effects" if design.effects else "zero in every row"
         raise InputError(f"every term is {spanned}. Add one that varies.")
     linear = least_squares(solution, design, outcome)
-    if linear.df_resid <= 0 or solution.perfect:
-        fit = setting.with_rss(
-            setting.fit("ols", solution), 0.0 if solution.perfect else solution.rss
-        )
-        reason = "no_residual_df" if linear.df_resid <= 0 else "perfect_fit"
-        return Estimated(replace(fit, no_inference=reason), solution)  # type: ignore[arg-type]
-    regression = Regression(design, linear, setting.task.errors, setting.watched(solution.columns))
-    fit = setting.with_rss(setting.fit("ols", solution, regression.inference), solution.rss)
-    return Estimated(fit, solution, regression=regression)
+    saturated, regression = linear.df_resid <= 0, None
+    if not (saturated or solution.perfect):
+        regression = Regression(design, linear, data.task.errors, data.watched(solution.columns))
+    return FittedModel(
+        data=data,
+        name=data.task.name,
+        kind="ols",
+        traits=OLS,
+        params=solution,
+        refit=partial(refit_columns, data, columns),
+        rss=0.0 if solution.perfect else solution.rss,
+        inference=regression.inference if regression else None,
+        no_inference=None if regression else "no_residual_df" if saturated else "perfect_fit",
+        regression=regression,
+    )
 
 
-def retrained(setting: Setting, columns: Sequence[int]) -> list[Line]:
-    """Least squares on each training set, or nothing if one has too few rows to settle it."""
-    lines: list[Line] = []
-    for split in setting.design.folds.splits():
-        lines.append(setting.solve(columns, split.train))
-        if len(lines[-1].columns) >= setting.factor.nobs(split.train):
-            return []
-    return lines
+def refit_columns(data: ModelData, columns: Sequence[int], split: Split) -> Params | None:
+    """Least squares on a training set, or None if it has too few rows to settle it."""
+    solution = data.solve(columns, split.train)
+    settled = len(solution.columns) < data.factor.nobs(split.train)
+    return Params(solution.columns, solution.beta) if settled else None

@@ -21,4 +21,5 @@ def build_report(
     # A mistake in a formula is answered before the estimators have been imported.
     from reportgen.analysis.analyse import analyse
 
-    return Report(analyse(study), spec)
+    analysis, models = analyse(study)
+    return Report(analysis, spec, models)

@@ -3,12 +3,13 @@
 import html
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import InputError, did_you_mean
+from reportgen.pipeline.access import ResultsByName, predict_frame
 from reportgen.report.document import Document
 from reportgen.report.language import Language
 from reportgen.report.sections.build import build_document
@@ -18,13 +19,15 @@ from reportgen.report.sections.spec_text import spec_content
 from reportgen.schema.analysis import Analysis
 from reportgen.schema.result_json import coefficient_rows, result, scoreboard_rows
 from reportgen.spec import Spec
-from reportgen.system import sideline
+from reportgen.system import workers
 from reportgen.system.files import write_files
 from reportgen.system.progress import step
 from reportgen.writers import formats as writers
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from reportgen.analysis.analyse import Models
 
 
 def check_formats(formats: Sequence[str]) -> None:
@@ -35,9 +38,38 @@ def check_formats(formats: Sequence[str]) -> None:
 
 
 class Report:
-    def __init__(self, analysis: Analysis, spec: Spec) -> None:
+    """The fitted models, their comparison, and the document that tells of them."""
+
+    def __init__(self, analysis: Analysis, spec: Spec, models: "Models | None" = None) -> None:
         self.analysis = analysis
         self.spec = spec
+        self.models = models or {}
+
+    @property
+    def results(self) -> Mapping[str, Any]:
+        """A statsmodels results object for each model that is not penalised, by its name."""
+        return ResultsByName(self.models)
+
+    def predict(
+        self, new: "pd.DataFrame | str | os.PathLike[str]", model: str | None = None
+    ) -> "pd.DataFrame":
+        """Predict new rows, with the levels and transforms of the fit.
+
+        Parameters
+        ----------
+        new : DataFrame or path
+            Rows with the columns that the model uses. The outcome is not needed.
+        model : str, optional
+            A name on the scoreboard. By default the preferred model.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, `low` and `high`, with the index of `new`, in the units of the formula's
+            left side. The 95% interval is for a new outcome, or for a logit, probit or Poisson
+            model its expected value. A row that lacks a value gets NaN.
+        """
+        return predict_frame(self.analysis, self.spec, self.models, new, model)
 
     @cached_property
     def document(self) -> Document:
@@ -76,7 +108,7 @@ class Report:
         step("Writing the report", 0.85)
         laid_out = [name for name in formats if name != "json"]
         files = (
-            sideline.call(writers.__name__, "render", self.document, laid_out, stem)
+            workers.call(writers.__name__, "render", self.document, laid_out, stem)
             if laid_out
             else {}
         )

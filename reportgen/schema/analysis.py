@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reportgen.schema.models import Fit, HypothesisTest, LassoPath, Score, Term, unstored
+from reportgen.schema.models import Fit, FoldPlan, HypothesisTest, LassoPath, Score, Term, unstored
 from reportgen.schema.reading import Reading
 
 LEVEL = 0.05
@@ -23,17 +23,6 @@ class Dropped:
 
 
 @dataclass(frozen=True)
-class FoldPlan:
-    scheme: Literal["shuffled", "grouped", "rolling", "blocked", "column"]
-    """blocked: contiguous periods, each left out in turn."""
-    count: int
-    column: str | None = None
-    """The grouping, time or fold column."""
-    unseen_levels: dict[str, int] = field(default_factory=dict)
-    """By variable, scored rows whose level the training rows lack. They get the mean effect."""
-
-
-@dataclass(frozen=True)
 class Sample:
     models: tuple[str, ...]
     """Names of the spec's tables that use these rows."""
@@ -42,6 +31,7 @@ class Sample:
     rows_held_out: int = 0
     dropped: tuple[Dropped, ...] = ()
     folds: FoldPlan | None = None
+    """Those of its first model. Each model has its own in `Fit.folds`."""
     first_period: str | None = None
     last_period: str | None = None
     units: int | None = None

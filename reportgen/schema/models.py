@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Kind = Literal["ols", "lasso", "post_lasso", "double_selection", "iv", "logit", "probit", "poisson"]
+from reportgen.schema.traits import Traits
+
 INTERCEPT = "Intercept"
 
 
@@ -89,19 +90,14 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Sums:
-    """All that R² and the Gaussian likelihood depend on."""
-
-    nobs: int
-    parameters: int
-    """With the intercept and any absorbed effects."""
-    rss: float
-    tss: float
-    centred: bool = True
-    weight_scale: float = 1.0
-    """The geometric mean of the weights."""
-    likelihood: bool = True
-    """False where the fit does not maximise one."""
+class FoldPlan:
+    scheme: Literal["shuffled", "grouped", "rolling", "blocked", "column"]
+    """blocked: contiguous periods, each left out in turn."""
+    count: int
+    column: str | None = None
+    """The grouping, time or fold column."""
+    unseen_levels: dict[str, int] = field(default_factory=dict)
+    """By variable, scored rows whose level the training rows lack. They get the mean effect."""
 
 
 @dataclass(frozen=True)
@@ -230,7 +226,8 @@ class Fit:
     """Unique in a report: 'Short', 'LASSO (bic)', 'LASSO (bic, refit)'."""
     source: str
     """The name of its table in the spec."""
-    kind: Kind
+    kind: str
+    """The estimator's name, for readers of the JSON. Code asks about `traits`."""
     formula: str
     outcome: Part
     nobs: int
@@ -239,6 +236,7 @@ class Fit:
     coefficients: tuple[Coefficient, ...]
     sample: str
     """The key of its rows in `Analysis.samples`."""
+    traits: Traits = field(default_factory=Traits)
     outcome_mean: float | None = None
     r2: float | None = None
     adj_r2: float | None = None
@@ -253,11 +251,14 @@ class Fit:
     rule: str | None = None
     lambda_: float | None = None
     weights: str | None = None
+    offset: str | None = None
+    """What is added to the index with a coefficient of 1."""
     errors: Errors | None = None
     no_inference: Literal["selection", "perfect_fit", "no_residual_df"] | None = None
     """Why there are no standard errors."""
     f_test: HypothesisTest | None = None
     """That every slope is zero."""
+    folds: FoldPlan | None = None
     cv: Score | None = None
     test: Score | None = None
     """On the holdout rows."""
@@ -274,9 +275,6 @@ class Fit:
     """Logit, probit and Poisson: of every variable."""
     error_checks: tuple[ErrorCheck, ...] = ()
     diagnostics: Diagnostics | None = None
-    sums: Sums | None = unstored()
-    covariance: Any = unstored()
-    """An `Inference` on the estimated coefficients, in their order."""
 
 
 @dataclass(frozen=True)
@@ -312,5 +310,5 @@ class LassoPath:
     """The largest among the reported solutions, as a share of λmax."""
     selection: dict[str, dict[str, float]]
     """By model name, the share of training folds that select each term (zeros left out)."""
-    full_ols: Fit | None
+    full_ols: Fit | None = None
     """Least squares on every candidate, without errors. None where it cannot be fitted."""

@@ -21,6 +21,8 @@ class ErrorOptions(SpecTable):
 
 class _Estimated(ErrorOptions):
     name: str = Field(min_length=1)
+    kind: str = "ols"
+    """One of `spec.estimators`."""
     formula: str | None = None
     extends: str | None = None
     add: str | None = None
@@ -37,7 +39,6 @@ class _Estimated(ErrorOptions):
 
 
 class ModelSpec(_Estimated):
-    kind: Literal["ols", "logit", "probit", "poisson"] = "ols"
     endogenous: Names = ()
     instruments: Names = ()
 

@@ -99,3 +99,41 @@ def test_the_modelled_level_of_a_category_is_named():
     )
     assert "works: no" in reportgen.from_results({"m": fitted.fit()}).document.title
     assert "works: yes" in reportgen.fit(frame, "works ~ x0").document.title
+
+
+def without_data():
+    result = smf.ols("y ~ x0", FRAME).fit()
+    result.remove_data()
+    return result
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: smf.logit("yes ~ x0", FRAME).fit(maxiter=1, disp=0), "did not converge"),
+        (lambda: smf.logit("yes ~ x0", FRAME).fit_regularized(alpha=5, disp=0), "regularised"),
+        (lambda: smf.poisson("yes ~ x0", FRAME).fit_regularized(alpha=5, disp=0), "regularised"),
+        (lambda: smf.ols("y ~ x0", FRAME).fit_regularized(alpha=0.1), "regularised"),
+        (lambda: smf.glm("yes ~ y", FRAME, family=sm.families.Binomial()).fit(), "separation"),
+        (without_data, "remove_data"),
+    ],
+)
+def test_results_that_would_mislead_are_refused(make, cause):
+    with pytest.raises(reportgen.InputError, match=cause):
+        imported(a=make())
+
+
+def test_frequency_weights_count_and_an_exposure_is_shown():
+    options = {"freq_weights": np.full(200, 6), "exposure": FRAME.firm + 1}
+    result = smf.glm("yes ~ x0", FRAME, family=sm.families.Poisson(), **options).fit()
+    report = reportgen.from_results({"m": result})
+    assert report.analysis.models[0].nobs == 1200
+    assert "log(exposure)" in report.render(["md"], "r")["r.md"].decode()
+
+
+def test_imported_models_predict_and_hand_their_results_back():
+    result = smf.ols("y ~ x0 + g", FRAME).fit()
+    report = reportgen.from_results({"m": result})
+    assert report.results["m"] is result
+    assert list(report.predict(FRAME[:3]).prediction) == approx(list(result.fittedvalues[:3]))

@@ -10,7 +10,7 @@ CRITERIA = ("aic", "bic", "ebic")
 
 def selection_findings(analysis: Analysis) -> Iterator[Finding]:
     for path in analysis.lasso_paths:
-        fits = [fit for fit in analysis.models if fit.source == path.name and fit.kind == "lasso"]
+        fits = [fit for fit in analysis.models if fit.source == path.name and fit.traits.penalised]
         if fits:
             yield _selection(analysis, path, fits)
         if path.sigma2_source == "cv" and any(fit.rule in CRITERIA for fit in fits):

@@ -38,7 +38,7 @@ def _serial_correlation(analysis: Analysis, fit: Fit) -> Evidence | None:
     if not (test and fit.errors and rejects(test, AUTOCORRELATION)):
         return None
     sample = analysis.samples[fit.sample]
-    folds = sample.folds
+    folds = fit.folds
     period = folds.column if folds and folds.scheme in ("rolling", "blocked") else None
     # Clusters allow for it, unless each is one period.
     if fit.errors.lags or any(name != period for name in fit.errors.cluster):

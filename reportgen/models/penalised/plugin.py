@@ -29,7 +29,7 @@ def plugin_path(shared: Candidates, blocks: Blocks) -> tuple[Path, float]:
     path, penalty = Path(standard), 0.0
     for round_ in range(_MOST_ROUNDS):
         columns = [*shared.free, *(shared.columns[column] for column in chosen)]
-        refit = shared.setting.solve(columns, blocks, shared.outcome)
+        refit = shared.data.solve(columns, blocks, shared.outcome)
         if refit.perfect:
             break
         # Scaled so that with equal variances a loading is an SD, and λ is on the usual scale.
@@ -44,14 +44,14 @@ def plugin_path(shared: Candidates, blocks: Blocks) -> tuple[Path, float]:
 
 def _score_noise(shared: Candidates, blocks: Blocks, refit: Solution) -> np.ndarray:
     """√Σ(xᵢeᵢ)² for each candidate, with the free columns removed and clusters summed first."""
-    setting, design = shared.setting, shared.setting.design
+    data, design = shared.data, shared.data.design
     residual = design.combine((*refit.columns, shared.outcome), np.append(-refit.beta, 1.0))
     residual *= np.isin(design.folds.block_of_row[: design.nobs], blocks)
-    free = setting.solve(shared.free, blocks)
+    free = data.solve(shared.free, blocks)
     width = len(free.columns)
-    matrix = setting.factor.over(blocks, [*free.columns, *shared.columns])
+    matrix = data.factor.over(blocks, [*free.columns, *shared.columns])
     on_free = free.root @ (matrix[:, :width] @ free.root).T @ matrix[:, width:]
-    cluster = setting.task.errors.cluster
+    cluster = data.task.errors.cluster
     groups = design.groups(cluster[0]) if cluster else None
     totals = np.zeros((1 if groups is None else groups.max() + 1, len(shared.columns)))
     for rows, block in design.blocks([*free.columns, *shared.columns]):

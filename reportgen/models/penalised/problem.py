@@ -7,22 +7,24 @@ import numpy as np
 
 from reportgen.design.coding import Indices
 from reportgen.design.folds import Blocks
-from reportgen.linalg.least_squares import COLLINEAR, Line, solve
-from reportgen.models.setting import Setting
+from reportgen.linalg.least_squares import COLLINEAR, Params, solve
+from reportgen.models.data import ModelData
+
+_ROUNDING = 4e-15
 
 
 class Candidates:
     """What the problems of all training sets share: sums by block, so that each is cheap."""
 
-    def __init__(self, setting: Setting, outcome: int, free: Indices, columns: Indices) -> None:
+    def __init__(self, data: ModelData, outcome: int, free: Indices, columns: Indices) -> None:
         """`free` columns are never penalised. The intercept always is one."""
-        self.setting, self.outcome, self.columns = setting, outcome, columns
+        self.data, self.outcome, self.columns = data, outcome, columns
         self.free = (0, *free)
-        factor = setting.factor
-        solution = setting.solve(self.free)
+        factor = data.factor
+        solution = data.solve(self.free)
         self.basis = solution.root.T @ factor.stacked(solution.columns)
         self.values = factor.stacked([*columns, outcome])
-        training = factor.rows_in(setting.design.folds.everything)
+        training = factor.rows_in(data.design.folds.everything)
         floor = COLLINEAR**2 * _squares(self.values)
         # Shifting by the overall means changes no solution, and keeps the sums below accurate.
         self.values -= self.values @ (self.basis[:1] * training).T @ self.basis[:1]
@@ -30,6 +32,8 @@ class Candidates:
         self.squares = np.array([_squares(self.values[:, rows]) for rows in self.blocks])
         self.products = np.array([self.basis * rows for rows in self.blocks]) @ self.values.T
         self.floor = floor
+        # The outcome is not a candidate, so only true rounding may hide its variation.
+        self.floor[-1] *= (_ROUNDING / COLLINEAR) ** 2
 
 
 def _squares(vectors: np.ndarray) -> np.ndarray:
@@ -42,7 +46,7 @@ class Problem:
     def __init__(self, shared: Candidates, blocks: Blocks, loadings: np.ndarray | None = None):
         """`loadings` weigh each candidate's penalty in place of its standard deviation."""
         self.shared, self.blocks = shared, blocks
-        factor = shared.setting.factor
+        factor = shared.data.factor
         self.rows = factor.rows_in(blocks)
         self.nobs, self.weight = factor.nobs(blocks), factor.weight(blocks)
         squares = shared.squares[list(blocks)].sum(axis=0)
@@ -88,16 +92,16 @@ class Problem:
         excess[columns] = np.abs(correlations[columns] - penalty * np.sign(beta))
         return max(float(excess.max()), 0.0) / self.lambda_max if self.lambda_max else 0.0
 
-    def line(self, columns: np.ndarray, beta: np.ndarray) -> tuple[Line, float]:
+    def params(self, columns: np.ndarray, beta: np.ndarray) -> tuple[Params, float]:
         """The coefficients in the data's units, the unpenalised ones included, and their RSS."""
         shared = self.shared
         slopes = beta * self.inverse_scale[columns]
         chosen = tuple(shared.columns[column] for column in columns)
-        matrix = shared.setting.factor.over(self.blocks, [*shared.free, *chosen, shared.outcome])
+        matrix = shared.data.factor.over(self.blocks, [*shared.free, *chosen, shared.outcome])
         count = len(shared.free)
         rest = matrix[:, -1] - matrix[:, count:-1] @ slopes
         free = solve(np.column_stack([matrix[:, :count], rest]), shared.free)
-        return Line(free.columns + chosen, np.append(free.beta, slopes)), free.rss
+        return Params(free.columns + chosen, np.append(free.beta, slopes)), free.rss
 
     def outcome_on(self, rows: np.ndarray) -> np.ndarray:
         return self._partialled(np.array([len(self.shared.columns)]), 1.0, rows)[0]

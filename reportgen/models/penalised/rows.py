@@ -1,13 +1,9 @@
 """What every reported LASSO solution goes through."""
 
-from collections.abc import Iterable
-from functools import lru_cache
-
 import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.models.penalised.path import Path
-from reportgen.schema.models import Coefficient, Fit
 
 KKT_TOLERANCE = 1e-8
 
@@ -23,17 +19,3 @@ def certified(path: Path, penalty: float) -> tuple[np.ndarray, np.ndarray, float
             "before raising them to powers, or remove near copies."
         )
     return columns, beta, violation
-
-
-def shrunk(fit: Fit, names: Iterable[str]) -> tuple[Coefficient, ...]:
-    """The fit's coefficients, with those of `names` that it lacks shown as zero."""
-    candidates = set(names)
-    return tuple(
-        _zero(c.term) if c.status == "omitted" and c.term in candidates else c
-        for c in fit.coefficients
-    )
-
-
-@lru_cache(maxsize=20_000)
-def _zero(term: str) -> Coefficient:
-    return Coefficient(term, "zero", 0.0)

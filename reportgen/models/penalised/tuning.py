@@ -85,11 +85,11 @@ class Tuner:
     def __init__(self, paths: Paths, blocks: Blocks) -> None:
         self.paths, self.blocks = paths, blocks
         self.path = paths[blocks]
-        self.setting = paths.shared.setting
+        self.data = paths.shared.data
         self.nobs = self.path.problem.nobs
-        self.free_df = len(self.setting.solve(paths.shared.free, blocks).columns) - 1
-        share = self.nobs / self.setting.design.nobs
-        self.residual_rows = self.nobs - max(self.setting.design.absorbed_df * share, 1)
+        self.free_df = len(self.data.solve(paths.shared.free, blocks).columns) - 1
+        share = self.nobs / self.data.design.nobs
+        self.residual_rows = self.nobs - max(self.data.design.absorbed_df * share, 1)
 
     def choose(self, rule: str) -> float:
         if rule in ("cv", "1se"):
@@ -105,7 +105,7 @@ class Tuner:
         shared = self.paths.shared
         if np.count_nonzero(self.path.problem.usable) + self.free_df >= self.residual_rows:
             return None
-        return self.setting.solve([*shared.free, *shared.columns], self.blocks)
+        return self.data.solve([*shared.free, *shared.columns], self.blocks)
 
     @cached_property
     def ols_variance(self) -> float | None:
@@ -152,7 +152,7 @@ class Tuner:
 
     @cached_property
     def curve(self) -> Curve:
-        splits, factor = self.setting.design.folds.splits(self.blocks), self.setting.factor
+        splits, factor = self.data.design.folds.splits(self.blocks), self.data.factor
         weights = np.array([factor.weight(split.test) for split in splits])
         grid = self.path.problem.lambda_max * _GRID
         may_stop = len(self.paths.shared.columns) > _WIDE and self.ols_variance is None

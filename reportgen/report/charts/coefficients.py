@@ -71,7 +71,7 @@ def coefficient_figure(context: Context) -> Figure | None:
 
 def _rows(context: Context) -> Iterator[_Row]:
     """Refits are left out: they have no intervals, and would double the rows."""
-    for fits in same_choices(fit for fit in context.analysis.models if fit.kind != "post_lasso"):
+    for fits in same_choices(fit for fit in context.analysis.models if not fit.traits.refit):
         fit = fits[0]
         shown = {
             c.term: c for c in fit.coefficients if c.term != INTERCEPT and c.status != "omitted"
@@ -86,7 +86,7 @@ def _strips(context: Context, rows: list[_Row], terms: list[str]) -> list[_Strip
     """As many as fit a page, and none where no term could be compared across models."""
     by_unit: dict[str, list[_Row]] = {}
     for row in rows:
-        link = row.fit.kind if row.fit.kind in ("logit", "probit", "poisson") else "linear"
+        link = row.fit.kind if row.fit.traits.link != "identity" else "linear"
         unit = context.say(f"figures.unit.{link}", outcome=context.outcome_label(row.fit))
         by_unit.setdefault(unit, []).append(row)
     whole = [
@@ -150,7 +150,7 @@ def _notes(
         yield say("figures.coefficients.leading")
     if any(c.ci_low is not None for _, _, c in drawn):
         yield say("figures.coefficients.intervals", level=1 - LEVEL)
-    if any(row.fit.kind == "lasso" for row, _, _ in drawn):
+    if any(row.fit.traits.penalised for row, _, _ in drawn):
         yield say("figures.coefficients.lasso")
     if len(strips) > 1 or len(strips[0].terms) > 1:
         yield say("figures.coefficients.scales")

@@ -56,7 +56,7 @@ def penalty_axis(context: Context, path: LassoPath) -> PenaltyAxis | None:
     if len(path.lambda_) < 2 or not path.lambda_[0]:
         return None
     say = context.say
-    fits = [f for f in context.analysis.models if f.source == path.name and f.kind == "lasso"]
+    fits = [f for f in context.analysis.models if f.source == path.name and f.traits.penalised]
     minima = [path.lambda_[lowest_knot(path, values)] for values in (path.aic, path.bic) if values]
     wanted = [*(fit.lambda_ or 0 for fit in fits), *minima]
     high, low = 1.2 * max([path.lambda_[0], *wanted]), _lowest_shown(path, wanted)

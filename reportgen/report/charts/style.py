@@ -21,11 +21,15 @@ def model_style(context: Context, name: str) -> Style:
     families = list(dict.fromkeys(map(_family, context.analysis.models)))
     fit = context.fits[name]
     style = series_style(families.index(_family(fit)))
-    return replace(style, dash="solid", hollow=fit.kind == "post_lasso")
+    return replace(style, dash="solid", hollow=fit.traits.refit)
 
 
 def _family(fit: Fit) -> tuple[str, str | None, float | None] | str:
-    return (fit.source, fit.rule, fit.lambda_) if fit.kind in ("lasso", "post_lasso") else fit.name
+    return (
+        (fit.source, fit.rule, fit.lambda_)
+        if fit.traits.penalised or fit.traits.refit
+        else fit.name
+    )
 
 
 def rows_height(names: Iterable[str]) -> float:
@@ -40,6 +44,6 @@ def same_choices(fits: Iterable[Fit]) -> list[list[Fit]]:
     """Groups of the rules of a LASSO that chose one λ. Any other model is alone in its group."""
     groups: dict[object, list[Fit]] = {}
     for fit in fits:
-        key = (fit.source, fit.lambda_) if fit.kind == "lasso" else fit.name
+        key = (fit.source, fit.lambda_) if fit.traits.penalised else fit.name
         groups.setdefault(key, []).append(fit)
     return list(groups.values())

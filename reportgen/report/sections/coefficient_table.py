@@ -25,9 +25,9 @@ def merge_alike(context: Context, fits: Sequence[Fit]) -> list[Alike]:
     for fit in fits:
         key: object = fit.name
         if named.isdisjoint((fit.name, context.model_label(fit.name))):
-            if fit.kind == "lasso":
+            if fit.traits.penalised:
                 key = (fit.source, fit.lambda_)
-            elif fit.kind == "post_lasso":
+            elif fit.traits.refit:
                 key = (fit.source, *(c.term for c in fit.coefficients if c.status != "zero"), None)
         alike.setdefault(key, []).append(fit)
     return list(alike.values())

@@ -20,13 +20,13 @@ def forecast_blocks(context: Context) -> list[Block]:
 
 
 def _table(context: Context) -> Table | None:
-    say, samples = context.say, context.analysis.samples
+    say = context.say
     rows: list[tuple[Fit, Score, dict[str, Score]]] = []
     for ranking in context.analysis.rankings:
         benchmarks: dict[str, Score] = {b.kind: b.cv for b in ranking.benchmarks if b.cv}
         for standing in ranking.standings:
             fit = context.fits[standing.model]
-            folds = samples[fit.sample].folds
+            folds = fit.folds
             # Without a gap, the model's error is on another scale than the benchmarks'.
             if benchmarks and fit.cv and standing.gap and folds and folds.scheme == "rolling":
                 rows.append((fit, fit.cv, benchmarks))

@@ -36,8 +36,8 @@ def lasso_blocks(context: Context) -> list[Block]:
 def _path_blocks(
     context: Context, path: LassoPath, fits: Sequence[Fit], number: int
 ) -> list[Block]:
-    chosen = [fit for fit in fits if fit.kind == "lasso"]
-    refits = [fit for fit in fits if fit.kind == "post_lasso"]
+    chosen = [fit for fit in fits if fit.traits.penalised]
+    refits = [fit for fit in fits if fit.traits.refit]
     if not chosen:
         return []
     blocks = [

@@ -9,8 +9,7 @@ from reportgen.schema.analysis import FoldPlan, Ranking
 def comparison_paragraphs(context: Context) -> list[Block]:
     analysis, say = context.analysis, context.say
     models = analysis.models
-    used = [analysis.samples[key] for key in distinct(fit.sample for fit in models if fit.cv)]
-    plans = [sample.folds for sample in used if sample.folds]
+    plans = [fit.folds for fit in models if fit.cv and fit.folds]
     tuned = any(fit.cv and fit.rule not in (None, "fixed") for fit in models)
     validated = any(fit.cv or fit.test for fit in models)
     sentences = [

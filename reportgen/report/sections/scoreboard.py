@@ -43,7 +43,7 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
             say("scoreboard.note.best") if "best" in styles else "",
             say("scoreboard.note.preferred") if context.preferred else "",
             say("scoreboard.note.df"),
-            say("scoreboard.note.refit") if any(f.kind == "post_lasso" for f in models) else "",
+            say("scoreboard.note.refit") if any(f.traits.refit for f in models) else "",
         ),
         say("scoreboard.note.jacobian") * any(r.jacobian for r in context.analysis.rankings),
         say("scoreboard.note.other_scale") * any(p.off_scale(e) for p in panels for e in p.entries),
@@ -51,7 +51,7 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
         say("common.note.uncentred") * any(not f.centred and f.r2 is not None for f in models),
         say("common.note.pseudo_r2") * any(fit.pseudo_r2 is not None for fit in models),
         say("scoreboard.note.probability")
-        * any(f.kind in ("logit", "probit") and f.cv for f in models),
+        * any(f.traits.family == "binomial" and f.cv for f in models),
     ]
     return replace(table, notes=cells.distinct(notes), sortable=True, models="rows")
 
@@ -63,7 +63,7 @@ def _fit_columns(context: Context, panel: ModelSet) -> list[Column]:
     def column(name: str, content: list[Cell]) -> Column:
         return Column(say(f"scoreboard.heading.{name}"), content, say("common.heading.in_sample"))
 
-    places = cells.r2_places(fit for fit in fits if fit and fit.kind != "post_lasso")
+    places = cells.r2_places(fit for fit in fits if fit and not fit.traits.refit)
     within = (fit.absorbed.within_r2 if fit and fit.absorbed else None for fit in fits)
     columns = [
         Column(say("common.heading.model"), [entry.name for entry in panel.entries], align="l"),
@@ -86,7 +86,9 @@ def _fit_columns(context: Context, panel: ModelSet) -> list[Column]:
 
 def _muted_after_search(column: Column, fits: Sequence[Fit | None]) -> Column:
     """Least squares on terms that a search chose fits better than its df admits."""
-    searched = (fit is not None and fit.kind in ("post_lasso", "double_selection") for fit in fits)
+    searched = (
+        fit is not None and fit.traits.selected and not fit.traits.penalised for fit in fits
+    )
     pairs = zip(column.cells, searched, strict=True)
     return replace(column, cells=[replace(c, style="muted") if mute else c for c, mute in pairs])
 

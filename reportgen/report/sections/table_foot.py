@@ -55,13 +55,24 @@ def _holds(context: Context, fit: Fit, members: set[str]) -> Cell:
     return Cell(context.say("common.yes" if held else "common.no"))
 
 
+def _estimator(context: Context, fit: Fit) -> str:
+    """One that has no name in the report's language goes by its name in the registry."""
+    try:
+        return context.say(f"coefficients.kind.{fit.kind}")
+    except KeyError:
+        return fit.kind
+
+
 def _methods(context: Context, fits: Sequence[Fit]) -> Iterator[_Line]:
     say = context.say
-    if any(fit.kind in ("iv", "logit", "probit", "poisson") for fit in fits):
-        yield (
-            say("coefficients.estimator"),
-            [Cell(say(f"coefficients.kind.{fit.kind}")) for fit in fits],
-        )
+    if any(
+        not (f.traits.least_squares or f.traits.selected) or f.traits.link != "identity"
+        for f in fits
+    ):
+        yield say("coefficients.estimator"), [Cell(_estimator(context, fit)) for fit in fits]
+    if any(fit.offset for fit in fits):
+        offsets = [context.label(f.offset) if f.offset else say("common.no") for f in fits]
+        yield say("coefficients.offset"), [Cell(text) for text in offsets]
     if any(fit.weights for fit in fits):
         weights = [context.label(f.weights) if f.weights else say("common.no") for f in fits]
         yield say("coefficients.weights"), [Cell(text) for text in weights]
@@ -95,7 +106,7 @@ def _statistic(name: str, columns: Sequence[Sequence[Fit]]) -> list[Cell]:
                 (fit.f_test.statistic if fit.f_test else None for fit in fits), 2
             )
         case "lambda":
-            return cells.number_cells(f.lambda_ if f.kind == "lasso" else None for f in fits)
+            return cells.number_cells(f.lambda_ if f.traits.penalised else None for f in fits)
         case "cv_rmse":
             # Rules that agree on all the rows may differ within folds, and so have no one figure.
             scores = [{fit.cv.rmse if fit.cv else None for fit in alike} for alike in columns]

@@ -140,7 +140,7 @@ def choose_terms(context: Context, fits: Sequence[Fit]) -> TermChoice:
     used = {c.term for fit in fits for c in fit.coefficients if c.status != "zero"}
     shown = [name for name in names if name in wanted and name not in replaced]
     idle = set(shown) - used - set(context.analysis.focus_terms) - set(asked)
-    if len(idle) <= MOST_UNSELECTED and any(fit.kind != "post_lasso" for fit in fits):
+    if len(idle) <= MOST_UNSELECTED and any(not fit.traits.refit for fit in fits):
         idle = set()
     return TermChoice(
         shown=[name for name in shown if name not in idle],

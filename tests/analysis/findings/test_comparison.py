@@ -19,7 +19,7 @@ def test_a_tie_is_called_a_tie_and_goes_to_the_simpler_model():
     values = result["preferred_model"]
     assert (values["model"], values["tied"]) == ("B", ["A"])
     message = result.messages["preferred_model"]
-    assert "a tie" in message or "cannot tell from the best" in message
+    assert "simplest model that validation cannot tell from the best" in message
 
 
 def test_criteria_disagree_when_t_is_between_one_and_bics_bar():

@@ -1,17 +1,17 @@
 """statsmodels' warnings, silenced where its results are checked and reported in our own words."""
 
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
-# Warning filters are shared by all threads, and models are fitted on several.
-_lock = threading.Lock()
+from reportgen.system.overlap import Overlapping
+
+_ignoring_warnings = Overlapping(lambda: warnings.catch_warnings(action="ignore"))
 
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    with _lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with _ignoring_warnings(), np.errstate(all="ignore"):
         yield

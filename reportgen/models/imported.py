@@ -1,69 +1,85 @@
-"""Fitted statsmodels results to an `Analysis`, with their own estimates and errors."""
+"""Results that statsmodels fitted, with their own estimates and errors."""
 
 import copy
 import hashlib
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.comparison import rank
-from reportgen.analysis.findings.rules import find
-from reportgen.analysis.nesting import nested_steps
 from reportgen.design.expression import Call, Literal, Name, Node, is_call, part, quoted, text
 from reportgen.design.parser import parse
 from reportgen.design.scope import located
-from reportgen.errors import InputError
+from reportgen.errors import InputError, private
 from reportgen.linalg.inference import Inference
-from reportgen.schema.analysis import LEVEL, Analysis, Sample
-from reportgen.schema.models import INTERCEPT, Coefficient, Errors, Fit, Kind, Part, Term
-from reportgen.version import versions
+from reportgen.models.prediction import Predictions
+from reportgen.schema.analysis import LEVEL
+from reportgen.schema.models import INTERCEPT, Coefficient, Errors, Fit, Part, Term
+from reportgen.schema.traits import Traits
+from reportgen.spec.estimators import LOGIT, OLS, POISSON, PROBIT
 
-_KINDS: dict[str, Kind] = {
-    "OLS": "ols",
-    "WLS": "ols",
-    "Logit": "logit",
-    "Probit": "probit",
-    "Poisson": "poisson",
-    "Binomial Logit": "logit",
-    "Binomial Probit": "probit",
-    "Poisson Log": "poisson",
+_KINDS = {
+    "OLS": ("ols", OLS),
+    "WLS": ("ols", OLS),
+    "Logit": ("logit", LOGIT),
+    "Probit": ("probit", PROBIT),
+    "Poisson": ("poisson", POISSON),
+    "Binomial Logit": ("logit", LOGIT),
+    "Binomial Probit": ("probit", PROBIT),
+    "Poisson Log": ("poisson", POISSON),
 }
 
 
-def analyse_results(results: Mapping[str, Any], labels: Mapping[str, str]) -> Analysis:
+@dataclass(frozen=True, eq=False)
+class ImportedModel:
+    """A model that statsmodels fitted. It brings no design of ours, so it cannot be refitted."""
+
+    results: Any
+    inference: Inference | None
+    fit: Fit
+
+    @property
+    def name(self) -> str:
+        return self.fit.name
+
+    @property
+    def traits(self) -> Traits:
+        return self.fit.traits
+
+    def predict_frame(self, rows: Any) -> Predictions:
+        """By statsmodels, which knows the model's formula. Intervals are as for our own models."""
+        try:
+            found, options = self.results.get_prediction(rows), {"alpha": LEVEL}
+            mean = self.results.predict(rows)
+            bounds = found.conf_int(**options, **({"obs": True} if self.fit.rss else {}))
+        except Exception as error:
+            cause = private(str(error).partition("\n")[0])
+            raise InputError(
+                f"statsmodels cannot predict these rows from '{self.name}': {cause}. "
+                "Give complete rows with the columns and levels that it was fitted on."
+            ) from error
+        if len(bounds) != len(rows):
+            raise InputError("statsmodels skips rows with missing values. Drop them first.")
+        return Predictions(np.asarray(mean), *np.asarray(bounds).T)
+
+
+def import_results(results: Mapping[str, Any]) -> tuple[list[ImportedModel], dict[str, Term]]:
+    """The models, and every term that they use."""
     if not isinstance(results, Mapping) or not results:
         raise InputError('from_results takes a dictionary such as {"Short": model.fit()}.')
-    importer = _Importer()
-    fits = []
     for name, result in results.items():
         with located(f"model '{name}'"):
-            _kind(result)
+            _check(result)
+    importer, imported = _Importer(), []
     models = [result.model for result in results.values()]
     for name, result in results.items():
         with located(f"model '{name}'"):
-            fits.append(importer.fit(str(name), result, _outcome_name(result.model, models)))
-    fits = [importer.with_log_relation(fit) for fit in fits]
-    rankings, not_ranked = rank(fits, {})
-    samples = {
-        fit.sample: Sample(tuple(f.name for f in fits if f.sample == fit.sample), fit.nobs)
-        for fit in fits
-    }
-    analysis = Analysis(
-        reading=None,
-        samples=samples,
-        terms=importer.terms,
-        models=tuple(fits),
-        labels=dict(labels),
-        rankings=rankings,
-        not_ranked=not_ranked,
-        nested=nested_steps(fits),
-        versions=versions(),
-    )
-    return replace(analysis, findings=find(analysis))
+            imported.append(importer.model(str(name), result, _outcome_name(result.model, models)))
+    related = [replace(model, fit=importer.with_log_relation(model.fit)) for model in imported]
+    return related, importer.terms
 
 
 def _outcome_name(model: Any, models: list[Any]) -> str:
@@ -78,6 +94,18 @@ def _outcome_name(model: Any, models: list[Any]) -> str:
 def _is_log_of(values: np.ndarray, raw: np.ndarray) -> bool:
     alike = raw.shape == values.shape and raw.min() > 0
     return bool(alike and np.allclose(np.log(raw), values, rtol=1e-6, atol=1e-9))
+
+
+def _weights(model: Any) -> np.ndarray:
+    given = model.weights if type(model).__name__ == "WLS" else getattr(model, "iweights", 1)
+    return np.broadcast_to(given, model.endog.shape)
+
+
+def _offset_name(model: Any) -> str | None:
+    """statsmodels keeps the values of an exposure or an offset, but not their names."""
+    names = {"exposure": "log(exposure)", "offset": "offset"}
+    given = [name for key, name in names.items() if getattr(model, key, None) is not None]
+    return " + ".join(given) or None
 
 
 def _digest(values: Any) -> str:
@@ -95,43 +123,46 @@ class _Importer:
         self._outcomes: dict[str, tuple[Fit, np.ndarray]] = {}
         self._spellings: dict[frozenset[Part], tuple[Part, ...]] = {}
 
-    def fit(self, name: str, result: Any, outcome_name: str) -> Fit:
-        kind, model = _kind(result), result.model
+    def model(self, name: str, result: Any, outcome_name: str) -> ImportedModel:
+        (kind, traits), model = _KINDS[_class_of(result)], result.model
         order = self._row_order(model)
         outcome = np.asarray(model.endog, float)[order]
         sample = self._sample(name, model, order, outcome_name)
         columns = zip(model.exog_names, model.exog[order].T, strict=True)
         names = [self._term(term, values, sample) for term, values in columns]
-        perfect = kind == "ols" and result.ssr <= 1e-24 * result.uncentered_tss
+        perfect = traits.least_squares and result.ssr <= min(
+            1e-24 * result.uncentered_tss, 1e-6 * result.centered_tss
+        )
         inference = None if perfect or result.df_resid <= 0 else _inference(result)
         slopes = [position for position, term in enumerate(names) if term != INTERCEPT]
         fit = Fit(
             name=name,
             source=name,
             kind=kind,
-            formula=getattr(model, "formula", None) or f"{outcome_name} ~ {' + '.join(names)}",
+            formula=_formula(model, outcome_name, names),
+            traits=traits,
+            offset=_offset_name(model),
             outcome=self.terms[self._term(outcome_name, outcome, sample)].parts[0],
-            nobs=int(result.nobs),
+            nobs=round(_observations(result)),
             df=int(result.df_model),
             df_resid=int(result.df_resid),
             coefficients=_coefficients(names, result, inference is not None),
             sample=sample,
-            outcome_mean=float(outcome.mean()),
-            centred=bool(model.k_constant) or kind != "ols",
+            outcome_mean=float(np.average(model.endog, weights=_weights(model))),
+            centred=bool(model.k_constant) or not traits.least_squares,
             weights=self._weight_name(model, order),
             errors=inference.errors if inference else None,
             no_inference=None if inference else "perfect_fit",
             f_test=inference.wald(slopes) if inference else None,
-            covariance=inference,
-            **_statistics(result, kind, exact=inference is None),
+            **_statistics(result, traits, exact=inference is None),
         )
         self._outcomes[name] = fit, outcome
-        return fit
+        return ImportedModel(result, inference, fit)
 
     def with_log_relation(self, fit: Fit) -> Fit:
         values = self._outcomes[fit.name][1]
         for other, raw in self._outcomes.values():
-            if other.sample == fit.sample and fit.kind == "ols" and _is_log_of(values, raw):
+            if other.sample == fit.sample and fit.traits.least_squares and _is_log_of(values, raw):
                 return replace(fit, log_of=other.outcome.text, log_jacobian=-float(values.sum()))
         return fit
 
@@ -165,8 +196,7 @@ class _Importer:
         return self.terms.setdefault(name, Term(name, ":".join(p.text for p in parts), parts)).name
 
     def _weight_name(self, model: Any, order: np.ndarray) -> str | None:
-        given = model.weights if type(model).__name__ == "WLS" else getattr(model, "iweights", 1)
-        weights = np.broadcast_to(given, order.shape)[order]
+        weights = _weights(model)[order]
         if weights.min() <= 0:
             raise InputError("statsmodels counts rows of weight 0. Drop them and fit again.")
         if np.ptp(weights) == 0:
@@ -175,22 +205,57 @@ class _Importer:
         return self._weights.setdefault(key, f"w{len(self._weights) + 1}")
 
 
-def _kind(result: Any) -> Kind:
+def _class_of(result: Any) -> str:
     model = getattr(result, "model", None)
-    name = type(model).__name__
-    if model is not None and name == "GLM":
-        name = f"{type(model.family).__name__} {type(model.family.link).__name__}"
-    if model is None or name not in _KINDS or not hasattr(result, "bse"):
+    if model is not None and type(model).__name__ == "GLM":
+        return f"{type(model.family).__name__} {type(model.family.link).__name__}"
+    return type(model).__name__
+
+
+def _check(result: Any) -> None:
+    """Refuse results whose figures would mislead."""
+    if "Regularized" in type(result).__name__ or type(result).__name__.startswith("L1"):
+        raise InputError(
+            "it is regularised, so its errors and criteria are not those of an ordinary fit. "
+            "Give the unpenalised fit, or let reportgen.fit(lasso=...) do the penalising."
+        )
+    if _class_of(result) not in _KINDS or not hasattr(result, "cov_params"):
         raise InputError(
             f"{type(result).__name__} is not a result that can be compared. Give what .fit() "
             "returns for OLS, WLS, Logit, Probit or Poisson."
         )
-    if round(getattr(model, "wnobs", result.nobs) - result.df_resid) < model.exog.shape[1]:
+    model = result.model
+    if model.endog is None or model.exog is None:
+        raise InputError("remove_data() has taken its rows away. Fit it again, and keep them.")
+    converged = (getattr(result, "mle_retvals", None) or {}).get("converged")
+    if not (getattr(result, "converged", True) if converged is None else converged):
+        raise InputError(
+            "statsmodels did not converge, so these are not its estimates. Fit it again with a "
+            "larger maxiter, and check for a term that predicts the outcome perfectly."
+        )
+    if round(_observations(result) - result.df_resid) < model.exog.shape[1]:
         raise InputError(
             "statsmodels found its columns collinear, or too unequal in scale, so its "
             "coefficients are arbitrary. Drop or rescale a column, or use reportgen.fit."
         )
-    return _KINDS[name]
+    if _KINDS[_class_of(result)][1].family == "binomial":
+        fitted = np.asarray(model.predict(np.asarray(result.params)))
+        if np.abs(fitted - model.endog).max() < 1e-6 and np.isin(model.endog, (0, 1)).all():
+            raise InputError(
+                "separation: its terms predict the outcome perfectly, so the estimates are "
+                "infinite. Remove the term that does."
+            )
+
+
+def _observations(result: Any) -> float:
+    """A row with a frequency weight stands for that many."""
+    return getattr(result.model, "wnobs", result.nobs)
+
+
+def _formula(model: Any, outcome_name: str, names: list[str]) -> str:
+    """With any exposure or offset, which statsmodels takes beside its formula."""
+    formula = getattr(model, "formula", None) or f"{outcome_name} ~ {' + '.join(names)}"
+    return f"{formula} + offset({offset})" if (offset := _offset_name(model)) else formula
 
 
 def _parts(spelling: str) -> tuple[Part, ...]:
@@ -248,7 +313,7 @@ def _coefficients(names: list[str], result: Any, with_errors: bool) -> tuple[Coe
     )
 
 
-def _statistics(result: Any, kind: Kind, exact: bool) -> dict[str, Any]:
+def _statistics(result: Any, traits: Traits, exact: bool) -> dict[str, Any]:
     if exact:
         return {"r2": 1.0, "rss": 0.0}
     if _is_quasi(result):
@@ -256,7 +321,7 @@ def _statistics(result: Any, kind: Kind, exact: bool) -> dict[str, Any]:
         result = copy.copy(result.model).fit(np.asarray(result.params))
     bic = result.bic_llf if hasattr(result, "bic_llf") else result.bic
     statistics = {"log_likelihood": result.llf, "aic": result.aic, "bic": bic}
-    if kind == "ols":
+    if traits.least_squares:
         statistics |= {"r2": result.rsquared, "adj_r2": result.rsquared_adj, "rss": result.ssr}
     else:
         statistics["pseudo_r2"] = 1 - result.llf / result.llnull

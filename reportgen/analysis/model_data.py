@@ -9,15 +9,15 @@ from reportgen.design.scope import located
 from reportgen.design.study import Study
 from reportgen.design.tasks import Task
 from reportgen.linalg.factor import Factor
-from reportgen.models.setting import Setting
+from reportgen.models.data import ModelData
 
 
-def make_settings(study: Study) -> list[Setting]:
+def make_model_data(study: Study) -> list[ModelData]:
     groups: dict[object, list[Task]] = {}
     for task in study.tasks:
-        key = study.sample_of(task), task.weights, frozenset(task.absorb)
+        key = study.folds[task.name], task.weights, frozenset(task.absorb)
         groups.setdefault(key, []).append(task)
-    settings = {}
+    found = {}
     # Only a term with one of these names can involve the focus, and most have none.
     scope = study.variables.scope
     related = {*scope.reach(study.focus), *scope.derived}
@@ -26,7 +26,9 @@ def make_settings(study: Study) -> list[Setting]:
         layouts = [study.layouts[task.name] for task in tasks]
         columns = sorted({c for x in layouts for c in (0, *x.slopes, *x.extra_columns, x.outcome)})
         with located(first.place):
-            design = make_design(study.coders[sample], columns, first.weights, first.absorb)
+            design = make_design(
+                study.coders[sample], study.folds[first.name], columns, first.weights, first.absorb
+            )
             factor = Factor(design, columns)
         pieces = design.coder.pieces
         terms = design.coder.terms
@@ -38,8 +40,8 @@ def make_settings(study: Study) -> list[Setting]:
             and _is_focus(study, [node for node, _ in pieces[column]])
         )
         for task, layout in zip(tasks, layouts, strict=True):
-            settings[task.name] = Setting(task, layout, design, factor, sample, focus)
-    return [settings[task.name] for task in study.tasks]
+            found[task.name] = ModelData(task, layout, design, factor, sample, focus)
+    return [found[task.name] for task in study.tasks]
 
 
 def _is_focus(study: Study, nodes: list[Node]) -> bool:
