@@ -29,7 +29,7 @@ class SectionKind:
     """The key of its heading's text. By default `common.section.<name>`."""
 
 
-_EFFECT = "table-effects table-marginal-effects table-coefficients"
+_EFFECT = "table-effects table-marginal-effects table-coefficients figure-coefficients"
 
 SECTION_KINDS = (
     SectionKind("findings", "findings.findings_blocks", in_brief=True),
@@ -73,7 +73,7 @@ SECTION_KINDS = (
         {"gain_within_chance": "table-gains"},
         details=("figure-gains", "table-wald"),
     ),
-    SectionKind("sweeps", "sweeps.sweep_blocks", {"sweep": "table-sweep"}),
+    SectionKind("sweeps", "sweeps.sweep_blocks", {"sweep": "table-sweep figure-sweep"}),
     SectionKind(
         "lasso",
         "lasso.lasso_blocks",

@@ -16,11 +16,20 @@ def is_named(exhibit_id: str, name: str) -> bool:
     )
 
 
+def is_shown_by(finding: Finding, figure: Figure) -> bool:
+    """Whether the figure is among the finding's exhibits."""
+    return any(is_named(figure.id, name) for name in _exhibit_names(finding))
+
+
+def _exhibit_names(finding: Finding) -> list[str]:
+    kind = SECTION_OF_FINDING.get(finding.code)
+    return kind.findings[finding.code].split() if kind else []
+
+
 def evidence_for(finding: Finding, sections: Sequence[Section]) -> Table | Figure | None:
     """The best exhibit that these sections hold for the finding."""
-    kind = SECTION_OF_FINDING.get(finding.code)
     exhibits = [b for s in sections for b in s.blocks if isinstance(b, Table | Figure)]
-    for name in kind.findings[finding.code].split() if kind else ():
+    for name in _exhibit_names(finding):
         if named := [exhibit for exhibit in exhibits if is_named(exhibit.id, name)]:
             # Of several sweeps or LASSOs, each has the name of its own in the caption.
             source = str(finding.values.get("model", "")).rsplit(" (", 1)[0]

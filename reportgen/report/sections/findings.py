@@ -7,6 +7,7 @@ from unicodedata import east_asian_width
 from reportgen.report.document import Block, Bullets, Heading, Item, Paragraph, Span
 from reportgen.report.sections.changes import change_message
 from reportgen.report.sections.context import Context
+from reportgen.report.sections.evidence import is_shown_by
 from reportgen.report.sections.findings_text import brief_text, finding_text
 from reportgen.schema.analysis import Finding
 from reportgen.spec.sections import SECTION_OF_FINDING
@@ -37,7 +38,7 @@ def findings_blocks(context: Context) -> list[Block]:
     if not shown:
         blocks = [Paragraph((Span(context.say("findings.nothing")),))]
     if figure := context.lead_figure:
-        cut = 1 + next((i for i, finding in enumerate(shown[:3]) if "effects" in finding.values), 0)
+        cut = 1 + next((i for i, each in enumerate(shown[:3]) if is_shown_by(each, figure)), 0)
         parts = (Bullets(items[:cut]), figure, Bullets(items[cut:]))
         blocks = [part for part in parts if not isinstance(part, Bullets) or part.items]
     if rest:
