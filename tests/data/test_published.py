@@ -48,6 +48,33 @@ def test_merged_cells_hold_their_value_in_every_row(tmp_path):
     assert (cells(dataset, "firm"), cells(dataset, "y")) == (list("AAABB"), [2, 2, 1, 9, 4])
 
 
+def test_merged_cells_in_an_opendocument_sheet(tmp_path):
+    def row(first, number):
+        value = f'<table:table-cell office:value-type="float" office:value="{number}"/>'
+        return f"<table:table-row>{first}{value}</table:table-row>"
+
+    merged = (
+        '<table:table-cell table:number-rows-spanned="2" office:value-type="string">'
+        "<text:p>{}</text:p></table:table-cell>"
+    )
+    covered = "<table:covered-table-cell/>"
+    firsts = [merged.format("A"), covered, merged.format("B"), covered]
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(tmp_path / "d.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f'<office:document-content {spaces}><table:table table:name="S">'
+            f"{''.join(map(row, firsts, [1.5, 7, 2, 9]))}</table:table></office:document-content>",
+        )
+    dataset = open_dataset(DataSpec(path=tmp_path / "d.ods", header_row=0, columns=["firm", "x"]))
+    assert cells(dataset, "firm") == list("AABB")
+
+
 def test_a_formula_without_a_value_stops_only_a_model_that_needs_it(tmp_path):
     rows = [["x", "y", "z"], *([*row, "=A2*2"] for row in ROWS), ["Total", "=SUM(B2:B6)"]]
     dataset = workbook(tmp_path, S=rows)

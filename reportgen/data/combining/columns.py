@@ -21,7 +21,7 @@ def concatenate(pieces: Sequence[Typed], origins: Sequence[str], rules: ColumnRu
     kinds = {_content(column): at for at, column in reversed(filled.items())}
     if len(kinds) > 1:
         found = " but ".join(
-            f"{_HOLDS[kind]} such as {private(cell(columns[at], columns[at].missing.argmin()))} "
+            f"{_HOLDS[kind]} such as {private(cell(columns[at], int(columns[at].missing.argmin())))} "
             f"in {origins[at]}"
             for kind, at in sorted(kinds.items(), key=lambda kind: kind[1])
         )

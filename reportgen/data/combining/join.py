@@ -76,7 +76,7 @@ def _key_names(
     """For each key of the main table, the joined table's name for it."""
     wanted = join.on or [name for name in (spec.unit, spec.time) if name and name in main.names]
     found = {name: name for name in wanted if name in table.names}
-    if spec.time in wanted and spec.time not in found:
+    if spec.time and spec.time in wanted and spec.time not in found:
         # In a table with one row for each unit, a date is a fact about the unit.
         is_by_unit = found and not join.on and not first_repeat(key_codes(map(table.column, found)))
         if not is_by_unit and (dates := date_column(table)):

@@ -25,7 +25,7 @@ from reportgen.data.parsing.rules import ColumnRules, Typed
 from reportgen.data.parsing.stored import cell_text, type_values
 from reportgen.data.readers.base import Reader
 from reportgen.data.readers.contents import Contents, refuse_if_too_large
-from reportgen.data.readers.formulas import uncalculated_cells
+from reportgen.data.readers.workbook_xml import merged_ods_cells, uncalculated_cells
 from reportgen.errors import InputError, did_you_mean
 from reportgen.spec.source import DataSpec
 
@@ -169,17 +169,19 @@ def _choose_sheet(workbook: _Workbook, spec: DataSpec, source: str) -> _Sheet:
 
 
 def _read_sheet(workbook: _Workbook, name: str, spec: DataSpec, source: str) -> _Sheet:
-    is_ods = workbook.archive is not None and "content.xml" in workbook.archive.namelist()
+    archive = workbook.archive
+    is_ods = archive is not None and "content.xml" in archive.namelist()
     sheet = workbook.sheets.get_sheet_by_name(name, load_merged_cells=not is_ods)
     values: list[list] = sheet.to_python()
     top, left = sheet.start or (0, 0)
-    if workbook.archive and (formulas := uncalculated_cells(workbook.archive, name)):
+    if archive and (formulas := uncalculated_cells(archive, name)):
         values, top, left = _with_formulas(sheet, formulas, source), 0, 0
     widths = np.array([len(row) * any(str(cell).strip() for cell in row) for row in values], int)
     numbers = np.arange(len(values)) + 1 + top
     table = find_table(CellGrid(source, _AsText(values), widths, numbers, "row"), spec)
+    merged = merged_ods_cells(archive, name) if archive and is_ods else sheet.merged_cell_ranges
     # Only now, as a title merged across the sheet would look like a row of names.
-    for (first_row, first), (last_row, last) in [] if is_ods else sheet.merged_cell_ranges:
+    for (first_row, first), (last_row, last) in merged:
         if first_row - top >= table.rows[0] and first >= left:
             _fill_merged(values[first_row - top : last_row - top + 1], first - left, last - left)
     return _Sheet(name, values, table)
