@@ -61,7 +61,7 @@ def _made_wide(spec: DataSpec, table: LazyDataset) -> LazyDataset:
     from reportgen.data.combining.join import date_column
     from reportgen.data.combining.wide import Wide
 
-    time = spec.time if spec.time in table.names or not spec.time else date_column(table)
+    time = spec.time if spec.time in table.names or not spec.time else date_column(table, spec.time)
     usual = [name for name in (spec.unit, time) if name and name in table.names]
     return Wide(spec.wide, list(spec.wide.keys) or usual, table)
 

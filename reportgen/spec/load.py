@@ -57,7 +57,8 @@ def _describe(problem: ErrorDetails) -> str:
         case "missing":
             return f"{place}: this key is required. Add it."
         case "tuple_type" if isinstance(problem["input"], dict):
-            return f"{place}: write [[{location[-1]}]] with double brackets."
+            table = ".".join(step for step in location if isinstance(step, str))
+            return f"{place}: write [[{table}]] with double brackets."
         case "tuple_type":
             return f"{place}: expected a list, such as [{problem['input']!r}]."
         case "value_error":

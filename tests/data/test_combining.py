@@ -168,6 +168,7 @@ def test_the_default_keys_are_those_of_unit_and_time_that_the_table_has(joined):
     tables = {
         "year,firm,x\n2020,B,8\n2019,A,9\n2020,A,7\n": [9, 7, None, 8],
         "firm,founded,x\nA,2019-05-01,5\nB,1990-01-01,6\n": [5, 5, 6, 6],
+        "firm,date,x\nA,2020-01-01,5\nB,2020-01-01,6\n": [None, 5, None, 6],
         "DATE,x\n2018-12-31,0\n2019-12-31,1\n2020-12-31,2\n": [1, 2, 1, 2],
     }
     for other, expected in tables.items():
@@ -221,6 +222,16 @@ def test_shorter_periods_are_never_gathered_by_a_guess(joined):
         joined(years, pd.concat([daily, daily[:1]]), "t", aggregate="mean")
     with pytest.raises(InputError, match="middle of the calendar year"):
         joined(series("2018", "2021", "YE-JUN", "y"), daily, "date", aggregate="mean")
+
+
+def test_two_periods_are_known_by_their_spelling(joined):
+    daily = series("2020-01-01", "2020-02-29", "D")
+    assert cells(joined("t,y\n2020-01,1\n2020-02,2\n", daily, "t", aggregate="mean"), "x") == [
+        16,
+        46,
+    ]
+    with pytest.raises(InputError, match="one or two days do not show"):
+        joined("t,y\n2020-01-01,1\n2020-02-01,2\n", daily, "t", aggregate="mean")
 
 
 def test_a_query_joins_from_beside_the_spec_and_stays_out_of_the_report(

@@ -21,8 +21,7 @@ def concatenate(pieces: Sequence[Typed], origins: Sequence[str], rules: ColumnRu
     kinds = {_content(column): at for at, column in reversed(filled.items())}
     if len(kinds) > 1:
         found = " but ".join(
-            f"{_HOLDS[kind]} such as {private(cell(columns[at], int(columns[at].missing.argmin())))} "
-            f"in {origins[at]}"
+            f"{_HOLDS[kind]} such as {private(_example(columns[at]))} in {origins[at]}"
             for kind, at in sorted(kinds.items(), key=lambda kind: kind[1])
         )
         raise InputError(
@@ -40,6 +39,10 @@ def concatenate(pieces: Sequence[Typed], origins: Sequence[str], rules: ColumnRu
     merged = {name for piece in pieces for name in piece.merged}
     merged.update({name for column in columns for name in column.levels} - {*typed.column.levels})
     return typed._replace(missing_marks=marks, merged=tuple(sorted(merged)))
+
+
+def _example(column: Column) -> str:
+    return cell(column, int(column.missing.argmin()))
 
 
 def _content(column: Column) -> str:

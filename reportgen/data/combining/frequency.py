@@ -20,18 +20,19 @@ class Frequency:
     """Whether a daily series has values on Saturdays and Sundays."""
 
     @classmethod
-    def of(cls, dates: np.ndarray) -> Self:
+    def of(cls, dates: np.ndarray, spelled: str | None = None) -> Self:
         """Dates are months or longer only if they keep to one part of the month.
 
-        So the dates of events, however far apart, stay days.
+        So the dates of events, however far apart, stay days. One or two dates show no
+        frequency, and have the one that they are `spelled` with.
         """
         moments = np.unique(dates[~np.isnat(dates)])
         days = moments.astype("datetime64[D]")
         if len(np.unique(days)) < len(days):
             return cls("moment")
-        if len(days) < 3:
-            return cls("day")
         months = days.astype("datetime64[M]")
+        if len(days) < 3:
+            return cls(spelled or "day")
         steps = np.diff(months).astype(int)
         if steps.all() and np.ptp((days - months).astype(int)) <= 7:
             step = np.gcd.reduce(steps)

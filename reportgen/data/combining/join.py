@@ -77,9 +77,10 @@ def _key_names(
     wanted = join.on or [name for name in (spec.unit, spec.time) if name and name in main.names]
     found = {name: name for name in wanted if name in table.names}
     if spec.time and spec.time in wanted and spec.time not in found:
-        # In a table with one row for each unit, a date is a fact about the unit.
+        dates = date_column(table, spec.time)
+        # In a table with one row for each unit, a date such as `founded` is a fact about the unit.
         is_by_unit = found and not join.on and not first_repeat(key_codes(map(table.column, found)))
-        if not is_by_unit and (dates := date_column(table)):
+        if dates and (TIME_WORD.fullmatch(dates) or not is_by_unit):
             found[spec.time] = dates
     for name in join.on:
         if name not in main.names:
@@ -98,7 +99,7 @@ def _key_names(
     return found
 
 
-def date_column(table: LazyDataset) -> str | None:
+def date_column(table: LazyDataset, time: str) -> str | None:
     """The table's only column of dates, or else the only one that is called Year or the like."""
     names = table.names[:_COLUMNS_SEARCHED]
     called = [name for name in names if TIME_WORD.fullmatch(name) or name == table.row_names]
@@ -107,10 +108,13 @@ def date_column(table: LazyDataset) -> str | None:
     for name in names:
         try:
             dated += [name] if table.column(name).kind == "date" else []
-        except InputError:
+        except InputError as error:
             # A fault in what must be the dates is worth hearing of. Others can wait.
             if name in called or (name == names[0] and not called):
-                raise
+                raise InputError(
+                    f"{error.marked} If these dates are to meet '{time}', first say so in the "
+                    f'[[data.join]]: rename = {{ "{name}" = "{time}" }}.'
+                ) from None
     candidates = dated if len(dated) == 1 else [n for n in called if n in dated or not dated]
     return candidates[0] if len(candidates) == 1 else None
 

@@ -54,14 +54,23 @@ class Link:
         if "date" not in (own.kind, column.kind):
             return on_one_scale(own, column)
         timing = Timing(
-            Dates.of(own, f"{main.reading().source}, column '{name}'"),
+            Dates.of(
+                own, f"{main.reading().source}, column '{name}'", main.typed(name).date_format
+            ),
             Dates.of(column, f"{self.source}, the column that meets '{name}'"),
         )
+        if not self._aggregate:
+            timing = timing.with_short_series_settled()
         if timing.needs_aggregate and not self._aggregate:
             raise InputError(
                 f"{self.source}: it has a row for each {timing.joined.frequency.name}, and "
                 f"{main.reading().source} one for each {timing.frequency.name}. In its "
                 '[[data.join]], set aggregate = "mean", "sum", "first" or "last".'
+            )
+        if self._aggregate and timing.lacks_periods:
+            raise InputError(
+                f"{main.reading().source}, column '{name}': one or two days do not show which "
+                f"periods to gather {self.source} into. Write them as 2020-01, 2020Q1 or 2020."
             )
         if timing.has_fiscal_years:
             raise InputError(

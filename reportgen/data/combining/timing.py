@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen.data.combining.frequency import Frequency
 from reportgen.data.dataset import Column
+from reportgen.data.parsing.date_spellings import period_spelled_by
 from reportgen.errors import InputError
 
 _YEARS = (1000, 2999)
@@ -19,10 +20,10 @@ class Dates:
     frequency: Frequency
 
     @classmethod
-    def of(cls, column: Column, place: str) -> Self:
+    def of(cls, column: Column, place: str, format: str | None = None) -> Self:
         """From a column of dates or of years."""
         if column.kind == "date":
-            return cls(column.values, Frequency.of(column.values))
+            return cls(column.values, Frequency.of(column.values, period_spelled_by(format)))
         years = column.values[~column.missing]
         if column.kind != "number" or (years != np.clip(np.rint(years), *_YEARS)).any():
             raise InputError(
@@ -42,6 +43,7 @@ class Timing:
 
     @property
     def needs_aggregate(self) -> bool:
+        """Whether a period of the main table can hold several of the joined one."""
         return self.joined.frequency.is_finer_than(self.main.frequency)
 
     @property
@@ -57,6 +59,26 @@ class Timing:
         months = dates.astype("datetime64[M]").astype(int) % 12
         is_year = self.main.frequency.name == "year"
         return self.needs_aggregate and is_year and not np.isin(months, (0, 11)).all()
+
+    @property
+    def lacks_periods(self) -> bool:
+        """Whether the main table's dates are too few to say what to gather the other's into."""
+        dates = np.unique(self.main.values[~np.isnat(self.main.values)])
+        return len(dates) < 3 and self.main.frequency.name == "day" and not self.needs_aggregate
+
+    def with_short_series_settled(self) -> "Timing":
+        """One or two dates show no frequency. They take the main table's if they fit it."""
+        dates = np.unique(self.joined.values[~np.isnat(self.joined.values)])
+        periods = self.main.frequency.periods(dates)
+        at_edge = ~self.runs_on(dates, 1) | ~self.runs_on(dates, -1)
+        if (
+            self.needs_aggregate
+            and len(dates) < 3
+            and at_edge.all()
+            and len(np.unique(periods)) == len(dates)
+        ):
+            return Timing(self.main, Dates(self.joined.values, self.main.frequency))
+        return self
 
     def key(self) -> Column:
         """The periods of both tables, end to end."""

@@ -104,6 +104,11 @@ def spelled_date(
     return None
 
 
+def period_spelled_by(format: str | None) -> str | None:
+    """The period that a column's recognised format names, such as a quarter for %YQ%q."""
+    return next((s.period for s in (*_SPELLINGS, *DIGITS_ONLY) if s.format == format), None)
+
+
 def period_of(text: str) -> str | None:
     found = spelled_date(text) or spelled_date(text, (YEAR,))
     return found[0].period if found else None

@@ -118,7 +118,8 @@ def _subtitle(context: Context) -> str:
     facts = []
     if reading:
         named = {"frame": say("common.frame"), "sql": say("common.database")}
-        facts.append(named.get(reading.format, reading.source))
+        tables = (reading, *(join.table for join in reading.joins))
+        facts.append(say.listed(distinct(named.get(t.format, t.source) for t in tables), most=3))
     sizes = {sample.rows_used for sample in samples}
     if len(sizes) > 1:
         facts.append(say("common.observations_between", least=min(sizes), most=max(sizes)))
