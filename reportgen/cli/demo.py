@@ -13,13 +13,16 @@ DEMOS = {
     "wages": ("wages.csv",),
     "diabetes": ("diabetes.csv",),
     "noise": ("noise.csv",),
-    "macro": ("macro_earlier.csv", "macro.csv"),
+    "macro": ("macro.csv",),
+    "carbon": ("macro.csv", "co2.csv", "sea.csv"),
     "unions": ("unions.csv",),
     "college": ("wages.csv",),
     "doctors": ("doctors.csv",),
     "controls": ("wages.csv",),
 }
-"""Each demo's data files. The last is the spec's own; any before it are earlier vintages."""
+"""Each demo's data files."""
+_VINTAGES = {"macro": ("macro_earlier.csv",)}
+"""Earlier data that a demo is first run on."""
 
 
 @click.command()
@@ -43,8 +46,9 @@ def demo(name: str, out: Path, language: str, list_only: bool, overwrite: bool) 
             click.echo(f"{known:<10}{_summary(known, language)}")
         return
     spec_file = _spec_file(name, language)
-    _copy([spec_file, *DEMOS[name]], out)
-    status = _run(out / spec_file, [out / file for file in DEMOS[name][:-1]], overwrite)
+    vintages = _VINTAGES.get(name, ())
+    _copy([spec_file, *vintages, *DEMOS[name]], out)
+    status = _run(out / spec_file, [out / file for file in vintages], overwrite)
     click.get_current_context().exit(status)
 
 

@@ -17,17 +17,22 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 def diff(old_path: Path, new_path: Path) -> None:
     """Say what changed between two result files."""
     from reportgen.analysis.changes.compare import compare_files
-    from reportgen.analysis.changes.result import read_result
     from reportgen.report.document import Table
     from reportgen.report.language import Language
     from reportgen.report.sections.changes import change_sentences, changes_blocks
     from reportgen.report.sections.context import Context
     from reportgen.schema.analysis import Analysis
+    from reportgen.schema.result import read_result
     from reportgen.spec import Spec
 
     old, new = (read_result(path.read_bytes(), str(path)) for path in (old_path, new_path))
     analysis = Analysis(
-        None, {}, old.terms | new.terms, (), new.labels, changes=compare_files(old, new)
+        None,
+        {},
+        old.analysis.terms | new.analysis.terms,
+        (),
+        new.analysis.labels,
+        changes=compare_files(old, new),
     )
     context = Context(analysis, Spec.model_construct(), Language(new.language))
     for sentence in change_sentences(context):

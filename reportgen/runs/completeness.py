@@ -1,6 +1,5 @@
 """Telling a data file that is whole from one that is half written."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 from reportgen.errors import InputError
 from reportgen.report.language import Language
 from reportgen.runs.archive.provenance import file_state
-from reportgen.runs.archive.store import Record
+from reportgen.runs.archive.store import Record, SourceState
 from reportgen.runs.output import Job
 from reportgen.schema.reading import Reading
 
@@ -36,23 +35,39 @@ def steady(job: Job) -> Iterator[None]:
         raise InputError(say("runs.failure.changing", source=min(changed)[0]))
 
 
-def ends_line(path: Path | None, reading: Reading) -> bool:
-    if not path or reading.format != "text" or path.suffix.lower() == ".gz":
-        return False
-    with path.open("rb") as stream:
-        stream.seek(max(stream.seek(0, os.SEEK_END) - 2, 0))
-        return stream.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+def source_states(reading: Reading) -> tuple[SourceState, ...]:
+    """What the next run needs to know of each file or query, to see whether it was cut short."""
+    return tuple(
+        SourceState(name=s.source, rows=s.rows, ends_line=bool(s.ends_line))
+        for s in reading.sources
+    )
 
 
 def refuse_cut_data(job: Job, reading: Reading, last: Record | None) -> None:
     """A file that was cut short is often still a valid table; only the last run can show it up."""
     if last is None or not last.rows or last.data_fingerprint == reading.fingerprint:
         return
-    path, schedule, say = job.spec.data.path, job.spec.schedule, Language(job.spec.language)
-    plain_text = path and reading.format == "text" and path.suffix.lower() != ".gz"
-    suspect = job.scheduled or reading.rows < last.rows
-    if plain_text and suspect and last.data_ends_line and not ends_line(path, reading):
-        raise InputError(say("runs.failure.mid_line", source=reading.source))
-    if job.scheduled and schedule and reading.rows < last.rows * (1 - schedule.max_row_loss):
-        counts = {"now": reading.rows, "before": last.rows}
-        raise InputError(say("runs.failure.shrunk", source=reading.source, **counts))
+    whole = SourceState(name=reading.source, rows=last.rows, ends_line=last.data_ends_line)
+    earlier = last.sources or (whole,)
+    by_name = {state.name: state for state in earlier}
+    for source in reading.sources:
+        if len(earlier) == len(reading.sources) == 1:
+            _refuse_cut_source(job, source, earlier[0])
+        elif source.source in by_name and len(by_name) == len(earlier):
+            _refuse_cut_source(job, source, by_name[source.source])
+        else:
+            # A new file is expected to end as all the others did.
+            ending = {"rows": 0, "ends_line": all(state.ends_line for state in earlier)}
+            _refuse_cut_source(job, source, whole.model_copy(update=ending))
+    if len(reading.sources) > 1 or len(earlier) > 1:
+        _refuse_cut_source(job, reading, whole.model_copy(update={"ends_line": False}))
+
+
+def _refuse_cut_source(job: Job, source: Reading, last: SourceState) -> None:
+    schedule, say = job.spec.schedule, Language(job.spec.language)
+    suspect = job.scheduled or source.rows < last.rows
+    if suspect and last.ends_line and source.ends_line is False:
+        raise InputError(say("runs.failure.mid_line", source=source.source))
+    if job.scheduled and schedule and source.rows < last.rows * (1 - schedule.max_row_loss):
+        counts = {"now": source.rows, "before": last.rows}
+        raise InputError(say("runs.failure.shrunk", source=source.source, **counts))

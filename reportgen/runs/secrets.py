@@ -46,5 +46,6 @@ def redact(text: str, spec: Spec) -> str:
 
 
 def secret_variables(spec: Spec) -> list[str]:
-    names = (spec.data.url_env, *(spec.delivery.variables if spec.delivery else ()))
-    return list(filter(None, names))
+    """The environment variables that hold the spec's URLs."""
+    names = [source.url_env for source in spec.data.sources]
+    return list(filter(None, (*names, *(spec.delivery.variables if spec.delivery else ()))))

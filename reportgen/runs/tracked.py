@@ -16,7 +16,7 @@ from reportgen.runs.archive.baselines import Matched, match_baselines
 from reportgen.runs.archive.provenance import grouping_fingerprint, settings_fingerprint, spec_json
 from reportgen.runs.archive.store import Archive, Record, log, now, set_aside
 from reportgen.runs.batch.groups import Split, split_groups
-from reportgen.runs.completeness import ends_line, refuse_cut_data, steady
+from reportgen.runs.completeness import refuse_cut_data, source_states, steady
 from reportgen.runs.delivery.outbox import Outbox
 from reportgen.runs.delivery.summary import Summary
 from reportgen.runs.failure import failure_notices, record_failure, recover
@@ -118,7 +118,8 @@ def _described(run: Record, job: Job, split: Split, parts: list[Matched]) -> Rec
     facts = {
         "rows": split.reading.rows,
         "data_fingerprint": split.reading.fingerprint,
-        "data_ends_line": ends_line(job.spec.data.path, split.reading),
+        "data_ends_line": all(source.ends_line for source in split.reading.sources),
+        "sources": source_states(split.reading),
         "settings_fingerprint": settings_fingerprint(job.spec),
         "grouping_fingerprint": grouping_fingerprint(job.spec),
         "stale": any(f.severity == "alert" for part in parts for f in part.past.findings),

@@ -231,3 +231,13 @@ def test_notices_on_change_tell_of_a_recovery_and_not_of_another_format(tmp_path
         project.run()
     assert [notice["status"] for notice in hook.received] == ["ok", "failed", "ok"]
     assert "has cleared" in hook.received[-1]["parts"]["What changed"][0]
+
+
+def test_a_joined_file_that_is_cut_short_is_refused(tmp_path):
+    project = Project.make(tmp_path, frame=sample().drop(columns="z"))
+    project.write_spec(WEEKLY, data='[[data.join]]\npath = "z.csv"\non = "t"')
+    sample()[["t", "z"]].to_csv(tmp_path / "z.csv", index=False)
+    project.run()
+    (tmp_path / "z.csv").write_text((tmp_path / "z.csv").read_text()[:-2])
+    with pytest.raises(InputError, match=r"z\.csv: it stops in the middle"):
+        project.run()

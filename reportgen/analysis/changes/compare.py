@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from reportgen.analysis.changes.result import StoredModel, StoredResult
 from reportgen.schema.changes import (
     SAME_ROWS,
     Changes,
@@ -17,7 +16,8 @@ from reportgen.schema.changes import (
     RunPoint,
     SelectionChange,
 )
-from reportgen.schema.models import INTERCEPT, Errors
+from reportgen.schema.models import INTERCEPT, Errors, Fit
+from reportgen.schema.result import Result, estimated
 
 TREND_RUNS = 24
 TREND_TERMS = 3
@@ -25,48 +25,48 @@ _ROUNDING = 1e-9
 _ONE_ANSWER = ("ols", "iv", "logit", "probit", "poisson")
 
 
-def compare_files(old: StoredResult, new: StoredResult) -> Changes:
+def compare_files(old: Result, new: Result) -> Changes:
     """Results hold no rows, so rows are counted only where `new` was itself compared with `old`."""
     if new.changes and new.changes.baseline == old.digest:
         return new.changes
-    same = old.data.fingerprint and old.data == replace(new.data, rows_used=old.data.rows_used)
+    same = old.fingerprint and (old.fingerprint, old.rows) == (new.fingerprint, new.rows)
     return compare(old, new, SAME_ROWS if same else RowChanges())
 
 
-def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
+def compare(old: Result, new: Result, rows: RowChanges) -> Changes:
     """Set two results side by side. `rows` says how their data differ."""
-    version = old.versions.get("reportgen")
+    version = old.analysis.versions.get("reportgen")
     changes = Changes(
         **vars(rows),
         baseline=old.digest,
         since=old.date,
-        rows_before=old.data.rows_read or old.data.rows_used or 0,
-        rows_now=new.data.rows_read or new.data.rows_used or 0,
+        rows_before=old.rows,
+        rows_now=new.rows,
         spec_keys=changed_keys(old.spec, new.spec) if old.spec and new.spec else (),
-        version_before=version if version != new.versions.get("reportgen") else None,
+        version_before=version if version != new.analysis.versions.get("reportgen") else None,
         trend=old.changes.trend if old.changes else (_point(old),),
     )
     # Reordered rows fall into other validation folds. What follows from that is no change.
     if changes.nothing_changed:
         return changes
-    before = {model.name: model for model in old.models}
-    names = {model.name for model in new.models}
+    before = {model.name: model for model in old.analysis.models}
+    names = {model.name for model in new.analysis.models}
     pairs = [
         (was, now)
-        for now in new.models
+        for now in new.analysis.models
         if (was := before.get(now.name))
         and (was.kind, was.outcome.text) == (now.kind, now.outcome.text)
     ]
     references = _references(old, new)
     rebased = rebased_terms(new, references) | rebased_terms(old, references)
-    moves = [move for was, now in pairs for move in _moves(was, now, new.focus_terms)]
+    moves = [move for was, now in pairs for move in _moves(was, now, new.analysis.focus_terms)]
     moves = sorted((move for move in moves if move.term not in rebased), key=lambda m: -m.size)
     paired = {now.name for _, now in pairs}
     warned, warns = _warnings(old), _warnings(new)
     preferred, prefers = _preferred(old), _preferred(new)
     return replace(
         changes,
-        models_added=tuple(model.name for model in new.models if model.name not in before),
+        models_added=tuple(model.name for model in new.analysis.models if model.name not in before),
         models_removed=tuple(name for name in before if name not in names),
         references=references,
         models_redefined=tuple(name for name in before if name in names - paired),
@@ -82,16 +82,12 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
             if was.errors and now.errors and _errors(was.errors) != _errors(now.errors)
         },
         slopes_compared=sum(
-            len((was.estimated.keys() & now.estimated.keys()) - rebased - {INTERCEPT})
+            len((estimated(was).keys() & estimated(now).keys()) - rebased - {INTERCEPT})
             for was, now in pairs
         ),
         coefficients=tuple(move for move in moves if move.term != INTERCEPT),
         intercepts=tuple(move for move in moves if move.term == INTERCEPT and not references),
-        fits=tuple(
-            FitChange(now.name, was.fit, now.fit, now.pseudo_r2 is not None)
-            for was, now in pairs
-            if was.fit is not None and now.fit is not None and abs(now.fit - was.fit) > _ROUNDING
-        ),
+        fits=tuple(filter(None, (_fit_change(was, now) for was, now in pairs))),
         selections=tuple(filter(None, (_selection(was, now, rebased) for was, now in pairs))),
         preferred_before=preferred if preferred != prefers else (),
         preferred_now=prefers if preferred != prefers else (),
@@ -101,16 +97,16 @@ def compare(old: StoredResult, new: StoredResult, rows: RowChanges) -> Changes:
     )
 
 
-def _method_may_differ(
-    old: StoredResult, was: StoredModel, new: StoredResult, now: StoredModel
-) -> bool:
+def _method_may_differ(old: Result, was: Fit, new: Result, now: Fit) -> bool:
     """Whether two versions of reportgen could estimate this model differently from equal data.
 
     Least squares and maximum likelihood have one answer on given rows. A version can still
     change which models share their rows, and how a penalty or its candidates are chosen.
     """
     sharing = [
-        set(result.samples[model.sample].models) if model.sample in result.samples else None
+        set(result.analysis.samples[model.sample].models)
+        if model.sample in result.analysis.samples
+        else None
         for result, model in ((old, was), (new, now))
     ]
     return now.kind not in _ONE_ANSWER or sharing[0] != sharing[1]
@@ -140,9 +136,14 @@ def _entries(spec: Mapping[str, Any]) -> dict[str, Any]:
     return entries
 
 
-def _references(old: StoredResult, new: StoredResult) -> dict[str, tuple[str, str]]:
+def _references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     before, after = (
-        {p.text: p.reference for t in result.terms.values() for p in t.parts if p.reference}
+        {
+            p.text: p.reference
+            for t in result.analysis.terms.values()
+            for p in t.parts
+            if p.reference
+        }
         for result in (old, new)
     )
     return {
@@ -150,22 +151,22 @@ def _references(old: StoredResult, new: StoredResult) -> dict[str, tuple[str, st
     }
 
 
-def rebased_terms(result: StoredResult, categories: Collection[str]) -> set[str]:
+def rebased_terms(result: Result, categories: Collection[str]) -> set[str]:
     """Terms whose meaning depends on the reference level of one of these categories.
 
     They are its dummies and interactions, and what it is interacted with: beside x:region, the
     coefficient of x is the slope in the reference region.
     """
-    slopes = {name: term for name, term in result.terms.items() if name != INTERCEPT}
+    slopes = {name: term for name, term in result.analysis.terms.items() if name != INTERCEPT}
     variables = {name: {part.text for part in term.parts} for name, term in slopes.items()}
     holders = {frozenset(each) for each in variables.values() if not each.isdisjoint(categories)}
     return {name for name, each in variables.items() if any(each <= held for held in holders)}
 
 
-def _moves(old: StoredModel, new: StoredModel, focus: tuple[str, ...]) -> Iterator[Move]:
+def _moves(old: Fit, new: Fit, focus: tuple[str, ...]) -> Iterator[Move]:
     errors = {coefficient.term: coefficient.std_error for coefficient in old.coefficients}
-    before = old.estimated
-    for term, now in new.estimated.items():
+    before = estimated(old)
+    for term, now in estimated(new).items():
         was, error = before.get(term), errors.get(term)
         if was is None:
             continue
@@ -174,22 +175,37 @@ def _moves(old: StoredModel, new: StoredModel, focus: tuple[str, ...]) -> Iterat
             yield Move(new.name, term, was, now, distance, (was < 0) != (now < 0), term in focus)
 
 
-def _selection(old: StoredModel, new: StoredModel, rebased: set[str]) -> SelectionChange | None:
-    before, after = (dict.fromkeys(t for t in m.estimated if t not in rebased) for m in (old, new))
+def _goodness(fit: Fit) -> float | None:
+    return fit.adj_r2 if fit.pseudo_r2 is None else fit.pseudo_r2
+
+
+def _fit_change(old: Fit, new: Fit) -> FitChange | None:
+    before, after = _goodness(old), _goodness(new)
+    if before is None or after is None or not abs(after - before) > _ROUNDING:
+        return None
+    return FitChange(new.name, before, after, new.pseudo_r2 is not None)
+
+
+def _selection(old: Fit, new: Fit, rebased: set[str]) -> SelectionChange | None:
+    before, after = (dict.fromkeys(t for t in estimated(m) if t not in rebased) for m in (old, new))
     if new.kind != "lasso" or before.keys() == after.keys():
         return None
     entered = tuple(term for term in after if term not in before)
     return SelectionChange(new.name, entered, tuple(term for term in before if term not in after))
 
 
-def _warnings(result: StoredResult) -> list[str]:
+def _warnings(result: Result) -> list[str]:
     """By code, so that a warning whose numbers or worst case moved is still the same warning."""
-    codes = dict.fromkeys(found.code for found in result.findings if found.severity == "warning")
+    codes = dict.fromkeys(
+        found.code for found in result.analysis.findings if found.severity == "warning"
+    )
     return [code for code in codes if not code.startswith(("change_", "new_rows_"))]
 
 
-def _preferred(result: StoredResult) -> tuple[str, ...]:
-    return tuple(r.preferred for r in result.rankings if r.preferred and r.reason != "only_model")
+def _preferred(result: Result) -> tuple[str, ...]:
+    return tuple(
+        r.preferred for r in result.analysis.rankings if r.preferred and r.reason != "only_model"
+    )
 
 
 def _without(point: RunPoint, terms: set[str]) -> RunPoint:
@@ -199,10 +215,14 @@ def _without(point: RunPoint, terms: set[str]) -> RunPoint:
     return replace(point, models=tuple(models))
 
 
-def _point(result: StoredResult) -> RunPoint:
-    def focus(model: StoredModel) -> tuple[Estimate, ...]:
-        chosen = [c for c in model.coefficients if c.term in result.focus_terms][:TREND_TERMS]
+def _point(result: Result) -> RunPoint:
+    def focus(model: Fit) -> tuple[Estimate, ...]:
+        chosen = [c for c in model.coefficients if c.term in result.analysis.focus_terms][
+            :TREND_TERMS
+        ]
         return tuple(Estimate(c.term, c.estimate, c.ci_low, c.ci_high) for c in chosen)
 
-    points = (ModelPoint(m.name, m.outcome.text, m.fit, focus(m)) for m in result.models)
+    points = (
+        ModelPoint(m.name, m.outcome.text, _goodness(m), focus(m)) for m in result.analysis.models
+    )
     return RunPoint(result.date, tuple(points))

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from reportgen.analysis.changes.alerts import age_alerts
-from reportgen.analysis.changes.result import read_result
 from reportgen.analysis.changes.rows import compare_rows
 from reportgen.analysis.changes.snapshot import Snapshot, take_snapshot
 from reportgen.analysis.changes.usable import LatestPeriod, latest_period
@@ -19,6 +18,7 @@ from reportgen.runs.batch.groups import Split
 from reportgen.runs.output import Order
 from reportgen.schema.analysis import Finding
 from reportgen.schema.changes import SAME_ROWS
+from reportgen.schema.result import read_result
 from reportgen.system.files import checksum, relative_path
 
 _Content = TypeVar("_Content")
@@ -160,7 +160,7 @@ class _Reader:
         result = self._read(baseline, baseline.result, lambda content: read_result(content, ""))
         if result is None:
             return None
-        if (baseline.fingerprint, result.data.rows_read) == (self.fingerprint, self.snapshot.rows):
+        if (baseline.fingerprint, result.rows) == (self.fingerprint, self.snapshot.rows):
             # The same bytes, even where a changed spec now reads other values from them.
             return EarlierRun(result, SAME_ROWS)
         earlier = self._read(baseline, baseline.snapshot, Snapshot.from_bytes)

@@ -4,14 +4,16 @@ from dataclasses import dataclass, field, replace
 
 from reportgen.analysis.changes.alerts import change_findings
 from reportgen.analysis.changes.compare import compare, rebased_terms
-from reportgen.analysis.changes.result import StoredModel, StoredResult, read_result
 from reportgen.analysis.changes.rows import Additions
 from reportgen.analysis.changes.usable import NewRows, new_rows
 from reportgen.analysis.prediction import prediction_errors
 from reportgen.data.dataset import Dataset
 from reportgen.pipeline.report import Report
+from reportgen.report.sections.spec_text import spec_content
 from reportgen.schema.analysis import Finding
 from reportgen.schema.changes import Changes, Prediction, RowChanges
+from reportgen.schema.models import Fit
+from reportgen.schema.result import Result
 from reportgen.spec import Spec
 
 
@@ -19,7 +21,7 @@ from reportgen.spec import Spec
 class EarlierRun:
     """Its result, and how today's data differs from its data."""
 
-    result: StoredResult
+    result: Result
     rows: RowChanges = field(default_factory=RowChanges)
     additions: Additions = field(default_factory=Additions)
 
@@ -47,7 +49,8 @@ class Past:
         """The report with its section on changes, and with the findings about them."""
         analysis, changes, found = report.analysis, None, list(self.findings)
         if self.last:
-            new = read_result(report.render(["json"], "new")["new.json"], "this run")
+            spec = spec_content(report.spec, analysis.reading) if analysis.reading else None
+            new = Result(analysis, date=report.document.date.isoformat(), spec=spec)
             earlier, changes = self._compare(self.last, new, report)
             rows = new_rows(report.spec, self.dataset, earlier.additions)
             models = _unaltered(earlier.result, new, changes)
@@ -62,9 +65,7 @@ class Past:
         findings = (*alerts, *standing[:first], *warnings, *standing[first:])
         return Report(replace(analysis, changes=changes, findings=findings), report.spec)
 
-    def _compare(
-        self, last: EarlierRun, new: StoredResult, report: Report
-    ) -> tuple[EarlierRun, Changes]:
+    def _compare(self, last: EarlierRun, new: Result, report: Report) -> tuple[EarlierRun, Changes]:
         """With the last run, unless the data has gone back to how it was before an alert."""
         changes, good = compare(last.result, new, last.rows), self.before_alert
         if good and (good.distance < last.distance or _findings(changes, report)):
@@ -74,19 +75,19 @@ class Past:
         return last, changes
 
     def _predictions(
-        self, models: list[StoredModel], rows: NewRows, changes: Changes, spec: Spec
+        self, models: list[Fit], rows: NewRows, changes: Changes, spec: Spec
     ) -> tuple[Prediction, ...]:
-        by_rows: dict[bytes, list[StoredModel]] = {}
+        by_rows: dict[bytes, list[Fit]] = {}
         for model in models:
             if len(rows.usable.get(model.source, ())):
                 by_rows.setdefault(rows.usable[model.source].tobytes(), []).append(model)
-        errors = {}
+        errors: dict[str, tuple[int, float]] = {}
         for alike in by_rows.values():
             estimates = {m.name: {c.term: c.estimate or 0.0 for c in m.coefficients} for m in alike}
             wanted, lost_rows = rows.usable[alike[0].source], bool(changes.rows_removed)
             errors |= prediction_errors(spec, self.dataset, estimates, wanted, lost_rows)
         return tuple(
-            Prediction(model.name, *errors[model.name], model.cv_rmse)
+            Prediction(model.name, *errors[model.name], model.cv.rmse if model.cv else None)
             for model in models
             if model.name in errors
         )
@@ -101,15 +102,15 @@ def _unusable(rows: NewRows, changes: Changes) -> list[Finding]:
     return [Finding("new_rows_unusable", "warning", values)] if rows.unusable else []
 
 
-def _unaltered(old: StoredResult, new: StoredResult, changes: Changes) -> list[StoredModel]:
+def _unaltered(old: Result, new: Result, changes: Changes) -> list[Fit]:
     """The old models whose terms mean today what they meant then."""
     if any(key.startswith(("variables.", "data.")) for key in changes.spec_keys):
         return []
-    current = {(model.name, model.kind, model.formula) for model in new.models}
+    current = {(model.name, model.kind, model.formula) for model in new.analysis.models}
     rebased = rebased_terms(old, changes.references)
     return [
         model
-        for model in old.models
+        for model in old.analysis.models
         if (model.name, model.kind, model.formula) in current
         and rebased.isdisjoint(c.term for c in model.coefficients)
     ]

@@ -71,6 +71,14 @@ class Baseline(BaseModel, frozen=True):
     """Where this data raised an alert, the last baseline that raised none."""
 
 
+class SourceState(BaseModel, frozen=True):
+    """One file or query, as a run found it."""
+
+    name: str
+    rows: int
+    ends_line: bool
+
+
 class Record(Stored):
     number: int
     status: Status
@@ -86,6 +94,7 @@ class Record(Stored):
     rows: int | None = None
     data_fingerprint: str | None = None
     data_ends_line: bool = False
+    sources: tuple[SourceState, ...] = ()
     settings_fingerprint: str | None = None
     grouping_fingerprint: str | None = None
     stale: bool = False

@@ -60,7 +60,7 @@ class Outbox:
         wanted = targets(delivery.addresses, delivery.webhook_env) if delivery else ()
         problems = self._set_damaged_aside()
         down: set[str] = set()
-        bad_login = None
+        bad_login: Undelivered | None = None
         for notice in self.waiting() if notices is None else notices:
             pending = [target for target in notice.pending if target in wanted]
             # Each further try of a refused password brings a locked account nearer.
