@@ -99,7 +99,8 @@ def _free_name(path: Path) -> Path:
 def _marked_as_stale(job: Job, output: Output, manifest: Manifest) -> dict[str, bytes]:
     """The pages of groups that this run has no report on, with a line at the top that says so."""
     text = html.escape(Language(job.spec.language)("runs.index.stale_page"))
-    style = "border:2px solid #b00020;padding:.75em;margin:1em;font-weight:bold"
+    # The page's own fonts hold only the letters that it was written with.
+    style = "border:2px solid #b00020;padding:.75em;font:bold 1em/1.5 system-ui,sans-serif"
     banner = _STALE_MARK + f' role="alert" style="{style}">{text}</p>'.encode()
     marked = {}
     for name, ours in manifest.items():
@@ -107,5 +108,6 @@ def _marked_as_stale(job: Job, output: Output, manifest: Manifest) -> dict[str, 
         if is_group and name.removesuffix(".html") not in output.stems:
             page = (job.out / name).read_bytes()
             if checksum(page) in ours and _STALE_MARK not in page:
-                marked[name] = re.sub(rb"<body[^>]*>", lambda m: m[0] + banner, page, count=1)
+                start = rb"<header[^>]*>" if b"<header" in page else rb"<body[^>]*>"
+                marked[name] = re.sub(start, lambda tag: tag[0] + banner, page, count=1)
     return marked
