@@ -64,3 +64,23 @@ def test_an_unexpected_exception(tmp_path, box, hook, monkeypatch, caplog, kind,
             project.run()
     text = told(project, box, hook)
     assert (kind.__name__ in text, "Tanaka" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "secret"),
+    [
+        ('formula = "y ~ log(name)"', "", "Tanaka"),
+        ("formula = \"y ~ x + I(name == 'Sato')\"", "", "Tanaka"),
+        ('formula = "y ~ x"', 'time = "name"', "Tanaka"),
+        ('formula = "y ~ x"', 'time = "code"', "98765"),
+        ('formula = "y ~ x"\nweights = "debt"', "", "98765"),
+        ('formula = "code ~ x"\nkind = "logit"', "", "98765"),
+    ],
+)
+def test_a_value_that_a_model_cannot_take(tmp_path, box, hook, model, data, secret):
+    columns = {"name": ["Tanaka", "Watanabe"] * 30, "code": [98765, 98766, 98767] * 20}
+    project = Project.make(tmp_path, frame=sample().assign(debt=-98765, **columns))
+    project.write_spec(TABLES, data=data, models=f'[[model]]\nname = "m"\n{model}')
+    with pytest.raises(InputError, match=secret):
+        project.run()
+    assert secret not in told(project, box, hook)
