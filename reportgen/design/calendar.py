@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.data.dataset import Column
-from reportgen.errors import InputError
+from reportgen.errors import InputError, private
 
 _DAY = 86_400
 _LONGEST_HOLIDAY = 14
@@ -100,7 +100,7 @@ def _numbers(time: Column) -> np.ndarray:
         return time.values
     if time.level_numbers is None:
         raise InputError(
-            f"it holds text such as '{''.join(time.levels[:1])}', not dates or numbers. "
+            f"it holds text such as '{private(''.join(time.levels[:1]))}', not dates or numbers. "
             "Give its spelling in [data] date_format."
         )
     return np.append(time.level_numbers, np.nan)[time.values]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.data.dataset import Column
-from reportgen.errors import InputError, did_you_mean
+from reportgen.errors import InputError, did_you_mean, private
 
 
 def numbers_of(column: Column, name: str) -> np.ndarray:
@@ -15,9 +15,10 @@ def numbers_of(column: Column, name: str) -> np.ndarray:
             f"or use year({name}) or C({name})."
         )
     if column.level_numbers is None:
+        example = private("".join(column.levels[:1]))
         raise InputError(
-            f"{name} holds text such as '{''.join(column.levels[:1])}', not numbers. "
-            f'Compare it with a level, as in I({name} == "{"".join(column.levels[:1])}").'
+            f"{name} holds text such as '{example}', not numbers. "
+            f'Compare it with a level, as in I({name} == "{example}").'
         )
     return np.append(column.level_numbers, np.nan)[column.values]
 
@@ -63,6 +64,6 @@ def level_named(column: Column, name: str, level: float | str) -> int:
     spelling = level if isinstance(level, str) else f"{level:g}"
     if spelling not in column.levels:
         raise InputError(
-            f"{name} has no level '{spelling}'. {did_you_mean(spelling, column.levels)}"
+            f"{name} has no level '{spelling}'. {private(did_you_mean(spelling, column.levels))}"
         )
     return column.levels.index(spelling)

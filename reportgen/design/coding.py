@@ -15,7 +15,7 @@ from reportgen.design.sample import Rows
 from reportgen.design.storage import Storage, Stored
 from reportgen.design.tasks import Task
 from reportgen.design.variables import Variables
-from reportgen.errors import InputError
+from reportgen.errors import InputError, private
 from reportgen.schema.models import INTERCEPT, Part, Term
 
 MAX_LEVELS = 2_000
@@ -150,8 +150,8 @@ class Coder:
         size = max(-low, high)
         if size and not _MAGNITUDES[0] < size < _MAGNITUDES[1]:
             raise InputError(
-                f"{text(node)} reaches {size:.3g}, outside 1e-60 to 1e60. Rescale it, "
-                "or list a code for missing values in [data] missing."
+                f"{text(node)} reaches {private(format(size, '.3g'))}, outside 1e-60 to 1e60. "
+                "Rescale it, or list a code for missing values in [data] missing."
             )
         return _Variable(self.storage.keep(values), constant=bool(high - low <= 1e-14 * size))
 

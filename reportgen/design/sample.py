@@ -12,7 +12,7 @@ from reportgen.design.expression import Name, Node, text
 from reportgen.design.scope import located
 from reportgen.design.tasks import Task
 from reportgen.design.variables import Variables
-from reportgen.errors import InputError
+from reportgen.errors import InputError, private
 from reportgen.schema.analysis import Dropped, Sample
 from reportgen.spec import Spec
 
@@ -143,7 +143,7 @@ class Sampler:
         weights = self.variables.numbers(node)
         if len(negative := np.flatnonzero((weights < 0) & tally.kept)):
             raise InputError(
-                f"the weight {text(node)} is {weights[negative[0]]:g} at "
+                f"the weight {text(node)} is {private(format(weights[negative[0]], 'g'))} at "
                 f"{self.variables.dataset.locate(int(negative[0]))}. Weights cannot be negative: "
                 "correct it, or filter it out with [data] where."
             )

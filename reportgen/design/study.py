@@ -17,7 +17,7 @@ from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
 from reportgen.design.tasks import Task, resolve_tasks
 from reportgen.design.variables import Variables
-from reportgen.errors import InputError, did_you_mean
+from reportgen.errors import InputError, did_you_mean, private
 from reportgen.schema.analysis import Sample
 from reportgen.spec import Spec
 
@@ -149,7 +149,7 @@ def _calendar(spec: Spec, variables: Variables) -> Calendar:
         if pair := calendar.repeated():
             remedy = "Remove one" if data.unit else "For a panel set [data] unit; else remove one"
             raise InputError(
-                f"duplicate period {calendar.labels(np.array(pair))[0]}"
+                f"duplicate period {private(calendar.labels(np.array(pair))[0])}"
                 f"{f' for one {data.unit}' if data.unit else ''}, at {dataset.locate(pair[0])} "
                 f"and {dataset.locate(pair[1])}. {remedy}, or do not set 'time'."
             )

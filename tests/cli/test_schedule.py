@@ -63,9 +63,9 @@ def slow(folder):
 
 def test_once_runs_what_is_due_and_retries_what_was_not_delivered(tmp_path, start, hook):
     project = Project.make(tmp_path, YEARLY + HOOK)
-    hook.answers = [404]
+    hook.answers = [503] * 3
     status, log = finish(start("--once", project.path))
-    assert (status, "HTTP 404" in log, "s3cret" in log) == (1, True, False)
+    assert (status, "HTTP 503" in log, "s3cret" in log) == (1, True, False)
     assert project.result()["data"]["rows_read"] == 60
 
     assert finish(start("--once", project.path)) == (0, "")

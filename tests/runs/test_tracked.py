@@ -233,11 +233,12 @@ def test_notices_on_change_tell_of_a_recovery_and_not_of_another_format(tmp_path
     assert "has cleared" in hook.received[-1]["parts"]["What changed"][0]
 
 
-def test_a_joined_file_that_is_cut_short_is_refused(tmp_path):
+def test_a_joined_file_that_is_cut_short_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(completeness, "QUIET_SECONDS", 0)
     project = Project.make(tmp_path, frame=sample().drop(columns="z"))
-    project.write_spec(WEEKLY, data='[[data.join]]\npath = "z.csv"\non = "t"')
+    project.write_spec(WEEKLY + "[history]", data='[[data.join]]\npath = "z.csv"\non = "t"')
     sample()[["t", "z"]].to_csv(tmp_path / "z.csv", index=False)
     project.run()
     (tmp_path / "z.csv").write_text((tmp_path / "z.csv").read_text()[:-2])
     with pytest.raises(InputError, match=r"z\.csv: it stops in the middle"):
-        project.run()
+        project.run(scheduled=True)

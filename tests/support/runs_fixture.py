@@ -23,7 +23,7 @@ def write_fixture(folder):
     project = Project.make(folder, f"[history]\n{WEEKLY}{HOOK}", data='time = "t"')
     with web_server() as hook:
         os.environ["HOOK"] = hook.url
-        hook.answers = [200, 200, 404]
+        hook.answers = [200, 200, 503, 503, 503]
         project.run()
         project.write_data(sample(10))
         with suppress(InputError):

@@ -22,7 +22,6 @@ from reportgen.schema.result import Result, estimated
 TREND_RUNS = 24
 TREND_TERMS = 3
 _ROUNDING = 1e-9
-_ONE_ANSWER = ("ols", "iv", "logit", "probit", "poisson")
 
 
 def compare_files(old: Result, new: Result) -> Changes:
@@ -109,7 +108,8 @@ def _method_may_differ(old: Result, was: Fit, new: Result, now: Fit) -> bool:
         else None
         for result, model in ((old, was), (new, now))
     ]
-    return now.kind not in _ONE_ANSWER or sharing[0] != sharing[1]
+    chosen = now.traits.penalised or now.traits.selected or now.traits.unranked == "treatment"
+    return chosen or sharing[0] != sharing[1]
 
 
 def _errors(errors: Errors) -> str:
@@ -188,7 +188,8 @@ def _fit_change(old: Fit, new: Fit) -> FitChange | None:
 
 def _selection(old: Fit, new: Fit, rebased: set[str]) -> SelectionChange | None:
     before, after = (dict.fromkeys(t for t in estimated(m) if t not in rebased) for m in (old, new))
-    if new.kind != "lasso" or before.keys() == after.keys():
+    # A result of version 0.1.0 has a kind, and no traits.
+    if not (new.traits.penalised or new.kind == "lasso") or before.keys() == after.keys():
         return None
     entered = tuple(term for term in after if term not in before)
     return SelectionChange(new.name, entered, tuple(term for term in before if term not in after))
