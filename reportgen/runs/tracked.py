@@ -141,6 +141,7 @@ def _still_stands(job: Job, archive: Archive, last: Record, run: Record) -> bool
     return (
         last.number == run.number - 1
         and last.status != "partial"
+        and not last.held
         and (reminded or not run.stale)
         and all(f"{job.stem}.{suffix}" in last.published for suffix in job.formats)
         and _in_place(job.out, archive.run_folder(last.number) / "files", last.published)

@@ -118,3 +118,11 @@ def test_an_old_latest_period_raises_an_alert_whatever_else_is_revised(tmp_path)
         "days": days,
         "limit": 45,
     }
+
+
+def test_a_held_report_is_replaced_when_the_data_is_put_back(tmp_path, box):
+    project = Project.make(tmp_path, f"[alerts]\nrows_fall = true\n{DESK}hold_on_alert = true")
+    for rows in (60, 55, 60):
+        project.write_data(sample(rows))
+        project.run(scheduled=True)
+    assert project.result()["data"]["rows_read"] == 60

@@ -105,7 +105,7 @@ class Scheduler:
         started, before = now(), next(archive.records(), None)
         status, cause = (2, entry.fault) if entry.fault else self._supervise(entry.path, spec)
         latest = next(archive.records(), None)
-        ran = latest != before
+        ran = (latest and latest.number) != (before and before.number)
         if cause:
             log.error("%s: %s", entry.path.name, cause)
             if not ran or archive.unfinished():
