@@ -34,6 +34,9 @@ def rank(
     groups: dict[tuple[object, ...], list[Fit]] = {}
     apart = []
     for fit in fits:
+        if fit.leak and not fit.leak.in_outcome:
+            # Its regressor holds the outcome, which flatters AIC and BIC too. A finding says so.
+            continue
         if fit.traits.unranked:
             apart.append(NotRanked(fit.name, None, fit.traits.unranked))
         else:

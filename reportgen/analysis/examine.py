@@ -29,6 +29,7 @@ def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
     trained = validator.train(model)
     evidence: dict[str, Any] = {
         "folds": validator.plan,
+        "leak": model.data.task.leak,
         "cv": validator.cv(model, trained),
         "test": validator.test(model),
     }

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.data.dataset import Dataset
+from reportgen.design.functions import LEARNED
 from reportgen.design.matrix import Design
 from reportgen.design.study import plan_study
 from reportgen.linalg.least_squares import Params
@@ -24,7 +25,8 @@ def prediction_errors(
 
     Left out are models with absorbed effects or a term that no longer exists, and rows in a
     category that the earlier run did not have. trend() counts from the first period, so a model
-    with it is left out where that may have moved.
+    with it is left out where that may have moved. So is one with scale() or the like, which today's
+    rows have moved.
     """
     study = plan_study(spec, dataset)
     wanted = np.zeros(dataset.rows, bool)
@@ -38,6 +40,8 @@ def prediction_errors(
         if task is None or task.estimator is None or task.absorb:
             continue
         if new_start and study.variables.scope.calls(task.variables, "trend"):
+            continue
+        if study.variables.scope.calls(task.variables, *LEARNED):
             continue
         coder, layout = study.coders[study.sample_of(task)], study.layouts[task.name]
         design, chosen = Design(coder), wanted[coder.rows.positions]

@@ -40,9 +40,12 @@ class Validator:
     def __init__(self, data: ModelData) -> None:
         self.data, self.design = data, data.design
         folds = self.design.folds
-        self.splits = folds.splits()
+        leak = data.task.leak
+        self.splits = [] if leak else folds.splits()
         held_out = self.design.coder.rows.summary.rows_held_out
-        self.holdout = [Split(folds.everything, (folds.count,))] if held_out else []
+        # Statistics never learn from held-out rows, but a lead reaches them.
+        honest = held_out and not (leak and leak.cause == "future")
+        self.holdout = [Split(folds.everything, (folds.count,))] if honest else []
 
     @cached_property
     def plan(self) -> FoldPlan | None:
@@ -51,7 +54,7 @@ class Validator:
             text(category.node): sum(int(category.unseen(split).sum()) for split in splits)
             for category in self._patchy
         }
-        return plan and replace(plan, unseen_levels=unseen)
+        return None if self.data.task.leak else plan and replace(plan, unseen_levels=unseen)
 
     def train(self, model: FittedModel) -> list[Params]:
         """The model on each training set, or nothing if one of them cannot settle it."""

@@ -31,11 +31,13 @@ class Calendar:
         return np.where(self.periods < 0, -1, self.units * (self.periods.max() + 1) + self.periods)
 
     def earlier(self, periods: int) -> np.ndarray:
-        """For each row, the row of its unit so many periods before, or -1."""
+        """For each row, the row of its unit so many periods before (after, if negative), or -1."""
         keys = self.keys
         order = np.argsort(keys, kind="stable")
         found = order[np.searchsorted(keys[order], keys - periods).clip(max=len(keys) - 1)]
-        return np.where((self.periods >= periods) & (keys[found] == keys - periods), found, -1)
+        target = self.periods - periods
+        within = (self.periods >= 0) & (target >= 0) & (target <= self.periods.max())
+        return np.where(within & (keys[found] == keys - periods), found, -1)
 
     def repeated(self) -> tuple[int, int] | None:
         """Two rows that share a unit and a period."""

@@ -1,5 +1,8 @@
 """Columns as categories, groups or numbers."""
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 import numpy as np
 
 from reportgen.data.dataset import Column
@@ -56,6 +59,24 @@ def as_category(column: Column, name: str, reference: float | str | None = None)
         tuple(column.levels[code] for code in order),
         column.level_numbers and tuple(column.level_numbers[code] for code in order),
     )
+
+
+def in_bands(values: np.ndarray, breaks: list[float]) -> Column:
+    """Bands that are closed on the right, as R's are, with an open one at each end."""
+    bounds = [f"{bound:.15g}" for bound in breaks]
+    inner = (f"({low}, {high}]" for low, high in pairwise(bounds))
+    codes = np.where(np.isnan(values), -1, np.searchsorted(breaks, values)).astype(np.int32)
+    return Column("category", codes, (f"≤ {bounds[0]}", *inner, f"> {bounds[-1]}"))
+
+
+def crossed_codes(columns: Iterable[Column], rows: int) -> np.ndarray:
+    """A code for each combination of values, and -1 where one is missing."""
+    codes = np.zeros(rows, np.int64)
+    for column in columns:
+        own = group_codes(column)
+        crossed = np.unique(codes * (int(own.max()) + 1) + own, return_inverse=True)[1]
+        codes = np.where((codes < 0) | (own < 0), -1, crossed)
+    return codes
 
 
 def level_named(column: Column, name: str, level: float | str) -> int:

@@ -8,8 +8,9 @@ from itertools import product
 
 import numpy as np
 
+from reportgen.data.dataset import Column
 from reportgen.design.categories import numbers_of
-from reportgen.design.expression import Call, Node, children, is_call, part, quoted, text
+from reportgen.design.expression import Call, Name, Node, children, is_call, part, quoted, text
 from reportgen.design.formula import MAX_TERMS, FormulaTerm
 from reportgen.design.sample import Rows
 from reportgen.design.storage import Storage, Stored
@@ -57,6 +58,12 @@ class _Variable:
     seen: Indices = ()
     """Codes of the levels that training rows have."""
     constant: bool = False
+    dummy: bool = False
+    """A 0/1 column with value labels."""
+    rounding: float = 0.0
+    """The relative error of its storage."""
+    size: float = 1.0
+    """Its root mean square."""
 
 
 class Vocabulary:
@@ -128,11 +135,19 @@ class Coder:
             if column.kind == "category":
                 seen = np.flatnonzero(np.bincount(column.values[: self.rows.nobs]))
                 stored = self.storage.keep(column.values)
-                held = _Variable(stored, column.levels, tuple(seen.tolist()), len(seen) == 1)
+                dummy = column.labelled and column.level_numbers == (0, 1) and len(seen) == 2
+                dummy = dummy and not is_call(self.variables.scope.definition(node), "C")
+                held = _Variable(stored, column.levels, tuple(seen.tolist()), len(seen) == 1, dummy)
             else:
                 held = self._numeric(numbers_of(column, text(node)), node)
+                held = self._with_rounding(held, column, node)
             self._held[node] = held
         return self._held[node]
+
+    def noise(self, column: int) -> float:
+        """The typical error in one of a column's values, from storage in single precision."""
+        held = [self._held[node] for node, _ in self.pieces[column]]
+        return sum(each.rounding for each in held) * math.prod(each.size for each in held)
 
     def fill(self, column: int, rows: slice, out: np.ndarray) -> None:
         for position, (node, level) in enumerate(self.pieces[column]):
@@ -154,6 +169,13 @@ class Coder:
                 "Rescale it, or list a code for missing values in [data] missing."
             )
         return _Variable(self.storage.keep(values), constant=bool(high - low <= 1e-14 * size))
+
+    def _with_rounding(self, held: _Variable, column: Column, node: Node) -> _Variable:
+        # A very long column is not kept, and must not be read again only to learn this.
+        is_stored = isinstance(node, Name) and node.name not in self.variables.scope.derived
+        rounding = column.rounding if is_stored else self.variables.rounding(node)
+        values = column.values
+        return replace(held, rounding=rounding, size=math.sqrt(values @ values / len(values)))
 
     def _outcome(self, node: Node) -> int:
         variable = self.variable(node)
@@ -183,6 +205,11 @@ class Coder:
                     choices.append([None])
                     continue
                 self._limit_levels(node, variable)
+                if variable.dummy and len(term) > 1:
+                    # Labels on 0 and 1 must not change the model: it multiplies as the number does.
+                    references[node] = 0
+                    choices.append([1])
+                    continue
                 # A level is left out only where the rest of the term is already in the model.
                 rest = frozenset(term) - {node}
                 if rest in spanned and len(variable.seen) > 1:
@@ -194,10 +221,11 @@ class Coder:
                     levels = levels[1:] + levels[:1]
                 choices.append(levels)
             spanned.add(frozenset(term))
+            dummies = {node for node in term if self.variable(node).dummy and len(term) > 1}
             spanned.update(
                 frozenset(term) - {node}
-                for node in term
-                if self.variable(node).levels is not None and not references
+                for node in set(term) - dummies
+                if self.variable(node).levels is not None and references.keys() <= dummies
             )
             total += math.prod(map(len, choices))
             if total > MAX_TERMS:

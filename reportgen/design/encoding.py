@@ -116,7 +116,7 @@ class Encoding:
 
 def _stacked_variables(fitted: Variables, nodes: list[Node], new: Dataset) -> Variables:
     scope, calendar = fitted.scope, fitted.calendar
-    if not scope.calls(nodes, "lag", "diff", "trend"):
+    if not scope.calls(nodes, "lag", "lead", "diff", "trend"):
         calendar = None
     keys = [Name(name) for name in (calendar.time, calendar.unit) if name] if calendar else []
     # A column that is only ever lagged may come from the fitted periods alone.

@@ -72,6 +72,11 @@ def is_call(node: Node, *functions: str) -> bool:
     return isinstance(node, Call) and node.function in functions
 
 
+def grouping(call: Call) -> tuple[Node, ...]:
+    """The variables of `by = …`, which the parser keeps as a last operand."""
+    return children(call.operands[-1]) if is_call(call.operands[-1], "by") else ()
+
+
 def quoted(name: str) -> str:
     """A column's name as a formula must spell it."""
     plain = re.fullmatch(r"[^\W\d][\w.]*", name) and name not in ("and", "or", "not", "in")
@@ -84,6 +89,8 @@ def text(node: Node, spell: Callable[[str], str] = str) -> str:
             return spell(name)
         case Literal(value):
             return f'"{value}"' if isinstance(value, str) else f"{value:.15g}"
+        case Call("by", groups):
+            return f"by = {text(Call('c', groups) if len(groups) > 1 else groups[0], spell)}"
         case Call(function, operands):
             return f"{function}({', '.join(text(operand, spell) for operand in operands)})"
         case Operation():
@@ -121,10 +128,14 @@ def _pattern(node: Node, columns: tuple[str, ...]) -> str:
     match node:
         case Name(name):
             return f"{{{columns.index(name)}}}"
-        case Call("I" | "C", (inner, *_)):
+        case Call("I" | "C" | "cut", (inner, *_)):
             return show(inner)
         case Call("lag", (inner, Literal(float(periods)))):
             return f"{grouped(inner)} (t−{periods:g})"
+        case Call("lead", (inner, Literal(float(periods)))):
+            return f"{grouped(inner)} (t+{periods:g})"
+        case Call("by", groups):
+            return f"by = {' × '.join(map(show, groups))}"
         case Call("diff", (inner,)):
             return f"Δ{grouped(inner)}"
         case Call(function, operands):

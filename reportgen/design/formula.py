@@ -105,8 +105,8 @@ class _Expansion:
         match node:
             case Dot():
                 return _keyed([Name(name)] for name in self.dot)
-            case Call("lag", (inner, orders)):
-                return _keyed([_lagged(inner, order)] for order in _orders(orders))
+            case Call("lag" | "lead" as function, (inner, orders)):
+                return _keyed([_shifted(function, inner, order)] for order in _orders(orders))
             case Call("I", (Name() | Call() as inner,)):
                 return _keyed([[inner]])
             case Name() | Call():
@@ -169,5 +169,5 @@ def _orders(node: Node) -> Sequence[int]:
     return [lag_order(node)]
 
 
-def _lagged(node: Node, order: int) -> Node:
-    return Call("lag", (node, Literal(float(order)))) if order else node
+def _shifted(function: str, node: Node, order: int) -> Node:
+    return Call(function, (node, Literal(float(order)))) if order else node

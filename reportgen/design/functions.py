@@ -52,9 +52,16 @@ BINARY = ARITHMETIC | {
 }
 UNARY: dict[str, Function] = {"-": np.negative, "+": np.positive, "!": _negate}
 
-ARITY = dict.fromkeys(["I", *NUMERIC, *DATE_PARTS, "is.na"], (1, 1)) | {
+STATISTICS = ("mean", "sum", "sd", "min", "max", "median", "count")
+LEARNED = (*STATISTICS, "scale", "winsor")
+"""Functions that learn from a whole column, or from each group that `by` names."""
+
+ARITY = dict.fromkeys(["I", *NUMERIC, *DATE_PARTS, *LEARNED, "is.na"], (1, 1)) | {
     "C": (1, 2),
     "lag": (1, 2),
+    "lead": (1, 2),
+    "winsor": (2, 2),
+    "cut": (2, 2),
     "diff": (1, 2),
     "trend": (0, 0),
     "pmin": (2, 2),

@@ -14,8 +14,10 @@ from reportgen.design.expression import (
     Name,
     Node,
     Operation,
+    children,
+    is_call,
 )
-from reportgen.design.functions import ARITY
+from reportgen.design.functions import ARITY, LEARNED, STATISTICS
 from reportgen.errors import InputError, did_you_mean
 
 MAX_NESTING = 40
@@ -142,25 +144,33 @@ class _Parser:
         if function not in ARITY:
             raise self.error(f"unknown function '{function}'", did_you_mean(function, ARITY), token)
         self.take()
-        operands = self.arguments(")", depth, keyword="ref" if function == "C" else None)
+        keyword = "ref" if function == "C" else "by" if function in LEARNED else None
+        arguments = self.arguments(")", depth, keyword)
+        by = tuple(node for node in arguments if is_call(node, "by"))
+        operands = tuple(node for node in arguments if node not in by)
         fewest, most = ARITY[function]
-        if not fewest <= len(operands) <= most:
-            wanted = f"{fewest}" if fewest == most else f"{fewest} to {most}"
-            raise self.error(
-                f"{function}() got {len(operands)} arguments", f"Give it {wanted}.", token
-            )
-        if function == "lag" and len(operands) == 1:
+        if not fewest <= len(operands) <= most or len(by) > 1:
+            remedy = f"Give it {fewest}." if fewest == most else f"Give it {fewest} to {most}."
+            if function in STATISTICS:
+                remedy = f"Write {function}(x) or {function}(x, by = group)."
+            if function in ("min", "max"):
+                remedy += f" To compare two values in each row, write p{function}(a, b)."
+            raise self.error(f"{function}() got {len(arguments)} arguments", remedy, token)
+        if function in ("lag", "lead") and len(operands) == 1:
             operands += (Literal(1.0),)
-        return Call(function, operands)
+        return Call(function, operands + by)
 
     def arguments(self, closer: str, depth: int, keyword: str | None = None) -> tuple[Node, ...]:
         operands: list[Node] = []
         while self.symbol != closer and (not operands or self.symbol == ","):
             if operands:
                 self.take()
-            if self.next.text == keyword and self.tokens[self.position + 1].text == "=":
-                self.position += 2
-            operands.append(self.expression(0, depth + 1))
+            named = self.next.text == keyword and self.tokens[self.position + 1].text == "="
+            self.position += 2 if named else 0
+            node = self.expression(0, depth + 1)
+            if named and keyword == "by":
+                node = Call("by", children(node) if is_call(node, "c") else (node,))
+            operands.append(node)
         self.close(closer)
         return tuple(operands)
 

@@ -22,6 +22,7 @@ _CAUSES = {
     "log_nonpositive": "{} not positive under a log",
     "undefined": "{} undefined",
     "lag": "no earlier period for {}",
+    "lead": "no later period for {}",
     "zero_weight": "zero weight",
     "singleton": "alone in a level of {}",
 }
@@ -66,6 +67,9 @@ class _Tally:
 
 
 def truth(variables: Variables, node: Node) -> np.ndarray:
+    """Where a condition holds. Its statistics are of all rows, as it is what chooses among them."""
+    if variables.teaching_rows is not None:
+        variables = replace(variables, teaching_rows=None)
     values = variables.numbers(node)
     if not np.isin(values[~np.isnan(values)], (0, 1)).all():
         raise InputError(f"{text(node)} is not true or false. Write a comparison such as x > 0.")

@@ -17,7 +17,7 @@ from reportgen.design.expression import (
     walk,
 )
 from reportgen.design.parser import parse
-from reportgen.errors import InputError, did_you_mean, refuse_all
+from reportgen.errors import InputError, did_you_mean, private, refuse_all
 
 MAX_CHAIN = 10
 MAX_EXPANDED = 10_000
@@ -49,7 +49,11 @@ def located(place: str) -> Iterator[None]:
 
 
 class Scope:
-    def __init__(self, columns: Sequence[str], variables: Mapping[str, str]) -> None:
+    def __init__(
+        self, columns: Sequence[str], variables: Mapping[str, str], guesses: Sequence[str] = ()
+    ) -> None:
+        """`guesses` are sentences about the reading that may explain an unknown name."""
+        self._guesses = guesses
         self.names = dict.fromkeys([*columns, *variables])
         self.derived: dict[str, Node] = {}
         problems = Problems()
@@ -115,7 +119,8 @@ class Scope:
         spelt_bare = [n for n in self.names if name in n and n in source and quoted(n) != n]
         if spelt_bare:
             return f"no column '{name}'. Write {quoted(spelt_bare[0])} with its backticks."
-        return f"no column '{name}'. {did_you_mean(name, self.names)}"
+        offer = private(did_you_mean(name, self.names))
+        return " ".join([f"no column '{name}'.", offer, *self._guesses])
 
     def _check_chains(self) -> None:
         uses = {

@@ -9,10 +9,12 @@ from reportgen.data.dataset import Dataset
 from reportgen.design.calendar import Calendar, make_calendar
 from reportgen.design.categories import group_codes
 from reportgen.design.coding import Coder, Layout, Vocabulary
-from reportgen.design.expression import Name, Node, Operation, names_in, text
+from reportgen.design.expression import Name, Node, Operation, is_call, names_in, text
 from reportgen.design.fold_choice import FoldChooser
 from reportgen.design.folds import Folds
 from reportgen.design.formula import FormulaTerm, expand
+from reportgen.design.functions import LEARNED
+from reportgen.design.leaks import find_leak
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
 from reportgen.design.tasks import Task, resolve_tasks
@@ -54,6 +56,8 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
     variables = Variables(dataset, scope)
     if spec.data.time:
         variables = replace(variables, calendar=_calendar(spec, variables))
+    if scope.calls(chain(*(task.variables for task in tasks)), *LEARNED):
+        variables = replace(variables, teaching_rows=_teaching_rows(spec, variables))
     rows = _samples(spec, variables, tasks)
     folds = _folds(spec, variables, tasks, rows)
     vocabulary = Vocabulary()
@@ -66,7 +70,7 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
 
 
 def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]]:
-    scope = Scope(dataset.names, spec.variables)
+    scope = Scope(dataset.names, spec.variables, dataset.guesses)
     problems = Problems()
     roles: list[Node] = []
     named = {"data.time": spec.data.time, "data.unit": spec.data.unit, "by": spec.by}
@@ -87,6 +91,7 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
                     f"Remove 'holdout', or replace 'absorb' with C({text(task.absorb[0])})."
                 )
     problems.refuse()
+    tasks = [replace(task, leak=find_leak(task, scope)) for task in tasks]
     used = scope.reach(chain(roles, where, *(task.variables for task in tasks)))
     return scope, tasks, [name for name in used if name not in scope.derived]
 
@@ -129,7 +134,7 @@ def _implied_focus(spec: Spec, tasks: list[Task]) -> tuple[Node, ...]:
         return ()
     # Of lag(x, 1:4) or x^2, it is x that the reader wants to know about.
     name, *others = names_in(first[0])
-    return (first[0] if others else Name(name),)
+    return (first[0] if others or is_call(first[0], *LEARNED) else Name(name),)
 
 
 def _calendar(spec: Spec, variables: Variables) -> Calendar:
@@ -154,6 +159,18 @@ def _calendar(spec: Spec, variables: Variables) -> Calendar:
                 f"and {dataset.locate(pair[1])}. {remedy}, or do not set 'time'."
             )
     return replace(calendar, time=str(data.time), unit=data.unit)
+
+
+def _teaching_rows(spec: Spec, variables: Variables) -> np.ndarray:
+    """Those that pass the filter and are not held out."""
+    rows, expression = np.ones(variables.dataset.rows, bool), variables.scope.expression
+    if spec.data.where:
+        with located("data.where"):
+            rows &= truth(variables, expression(spec.data.where))
+    if spec.validation.holdout:
+        with located("validation.holdout"):
+            rows &= ~truth(variables, expression(spec.validation.holdout))
+    return rows
 
 
 def _samples(spec: Spec, variables: Variables, tasks: list[Task]) -> dict[str, Rows]:

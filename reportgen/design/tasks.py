@@ -9,6 +9,7 @@ from reportgen.design.expression import Name, Node, children, is_call, names_in,
 from reportgen.design.formula import Formula, FormulaTerm, expand, sides
 from reportgen.design.scope import Problems, Scope
 from reportgen.errors import InputError, did_you_mean
+from reportgen.schema.models import Leak
 from reportgen.spec import Spec
 from reportgen.spec.estimators import Estimator, estimator_for
 from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec
@@ -41,6 +42,8 @@ class Task:
     treatment: FormulaTerm | None = None
     estimator: Estimator | None = None
     """A sweep has none."""
+    leak: Leak | None = None
+    """Why it cannot be validated."""
 
     @property
     def name(self) -> str:
@@ -248,7 +251,9 @@ def _made_from(sources: Sequence[FormulaTerm], formula: Formula) -> str | None:
     variables = {term[0] for term in sources if len(term) == 1}
 
     def holds(node: Node) -> bool:
-        return node in variables or (not is_call(node, "lag") and any(map(holds, children(node))))
+        return node in variables or (
+            not is_call(node, "lag", "lead") and any(map(holds, children(node)))
+        )
 
     others = (term for term in formula.terms if set(term) not in map(set, sources))
     return next((":".join(map(text, term)) for term in others if any(map(holds, term))), None)

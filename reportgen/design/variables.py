@@ -9,7 +9,15 @@ import numpy as np
 from reportgen.data.dataset import Column, Dataset
 from reportgen.design import functions
 from reportgen.design.calendar import Calendar
-from reportgen.design.categories import as_category, group_codes, level_named, numbers_of, renumber
+from reportgen.design.categories import (
+    as_category,
+    crossed_codes,
+    group_codes,
+    in_bands,
+    level_named,
+    numbers_of,
+    renumber,
+)
 from reportgen.design.expression import (
     COMPARISONS,
     Call,
@@ -18,9 +26,13 @@ from reportgen.design.expression import (
     Node,
     Operation,
     children,
+    grouping,
+    is_call,
     text,
+    walk,
 )
 from reportgen.design.formula import lag_order
+from reportgen.design.learned import apply_learned
 from reportgen.design.scope import Scope
 from reportgen.errors import InputError
 
@@ -34,6 +46,8 @@ class Variables:
     """Values that stand in for parts of an expression, to measure effects."""
     fitted: "Variables | None" = None
     """Where the dataset is new rows on top of fitted ones, the variables of the fit."""
+    teaching_rows: np.ndarray | None = None
+    """The rows that statistics, scale() and winsor() learn from. None is all of them."""
     _derived: dict[str, Column] = field(default_factory=dict, init=False)
 
     def column(self, node: Node) -> Column:
@@ -50,13 +64,35 @@ class Variables:
                 return self.column(inner)
             case Call("C", (inner, *reference)):
                 return as_category(self.column(inner), text(inner), *map(_constant, reference))
-            case Call("lag", (inner, order)):
-                # Moving today's value leaves the past as it was.
-                past = replace(self, overrides={}) if self.overrides else self
-                return self._lagged(past.column(inner), order)
+            case Call("lag" | "lead" as function, (inner, order)):
+                # Moving today's value leaves the other periods as they were.
+                return self._lagged(self._unmoved.column(inner), order, ahead=function == "lead")
+            case Call("cut", (inner, breaks)):
+                return in_bands(self.numbers(inner), _breaks(breaks))
         with np.errstate(all="ignore"):
             values = np.broadcast_to(self._compute(node), self.dataset.rows)
         return Column("number", np.where(np.isfinite(values), values, np.nan))
+
+    @property
+    def _unmoved(self) -> "Variables":
+        return replace(self, overrides={}) if self.overrides else self
+
+    def rounding(self, node: Node) -> float:
+        """The relative error that single-precision storage has left in these values.
+
+        It is 0 for a power. That is computed from the stored number, and may rightly differ
+        from the lower powers by less.
+        """
+        names, scope = self.scope.reach([node]), self.scope
+        stored = (self.dataset.column(n).rounding for n in names if n not in scope.derived)
+        if not (largest := max(stored, default=0.0)):
+            return 0.0
+        trees = [node, *(scope.derived[name] for name in names if name in scope.derived)]
+        operations = (part for tree in trees for part in walk(tree) if isinstance(part, Operation))
+        repeats = (
+            o for o in operations if len(set(o.operands)) < len(o.operands) or "^" in o.operators
+        )
+        return 0.0 if any(repeats) else largest
 
     def numbers(self, node: Node) -> np.ndarray:
         return numbers_of(self.column(node), text(node))
@@ -72,15 +108,15 @@ class Variables:
                 yield from self.causes(self.scope.derived[name])
             case Name(name):
                 yield "missing", name, self.dataset.column(name).missing
-            case Call("lag" | "diff" as function, (inner, *order)):
-                earlier = self._earlier(*order)
+            case Call("lag" | "lead" | "diff" as function, (inner, *order)):
+                earlier = self._earlier(next(iter(order), None), ahead=function == "lead")
                 for cause, variable, rows in self.causes(inner):
                     yield (
                         cause,
                         variable,
                         (rows[earlier] & (earlier >= 0)) | (rows & (function == "diff")),
                     )
-                yield "lag", text(node), earlier < 0
+                yield "lead" if function == "lead" else "lag", text(node), earlier < 0
             case Call(function, (inner,)) if function in functions.LOGS:
                 yield from self.causes(inner)
                 lowest = -1 if function == "log1p" else 0
@@ -95,11 +131,13 @@ class Variables:
                 return np.asarray(value)
             case Call("diff", (inner, *order)):
                 now = Column("number", self.numbers(inner))
-                return now.values - self._lagged(now, *order).values
+                return now.values - self._lagged(now, next(iter(order), None)).values
             case Call("trend", ()):
                 calendar = self._calendar()
                 periods = calendar.periods
                 return np.where(periods < 0, np.nan, periods - calendar.origin + 1.0)
+            case Call(function, _) if function in functions.LEARNED:
+                return self._learned(node)
             case Call("is.na", (inner,)):
                 return self.column(inner).missing.astype(float)
             case Call(function, (inner,)) if function in functions.DATE_PARTS:
@@ -124,6 +162,20 @@ class Variables:
             f"'{text(node):.60}' is not a value. Use columns, numbers, arithmetic and comparisons "
             'such as region == "South" or region %in% c("North", "South").'
         )
+
+    def _learned(self, call: Call) -> np.ndarray:
+        """New rows lie on top of the fitted ones, and only those teach."""
+        teacher, operand = self.fitted or self._unmoved, call.operands[0]
+        groups = crossed_codes(map(self._unmoved.column, grouping(call)), self.dataset.rows)
+        if call.function == "count":
+            known = np.where(teacher.column(operand).missing, np.nan, 1.0)
+        else:
+            known = teacher.numbers(operand)
+        rows = slice(None) if teacher.teaching_rows is None else teacher.teaching_rows
+        # An infinite value costs its own row, and must not spoil the others.
+        known = np.where(np.isfinite(known), known, np.nan)
+        values = known if call.function in functions.STATISTICS else self.numbers(operand)
+        return apply_learned(call, values, groups, known[rows], groups[-len(known) :][rows])
 
     def _operand(self, node: Node) -> np.ndarray:
         return self._compute(node) if isinstance(node, Literal) else self.numbers(node)
@@ -162,7 +214,7 @@ class Variables:
 
     def _calendar(self) -> Calendar:
         if self.calendar is None:
-            raise InputError("lag(), diff() and trend() need dates. Set [data] time.")
+            raise InputError("lag(), lead(), diff() and trend() need dates. Set [data] time.")
         if not self.calendar.regular:
             raise InputError(
                 "the [data] time column has no regular frequency, so a lag has no meaning. "
@@ -170,11 +222,12 @@ class Variables:
             )
         return self.calendar
 
-    def _earlier(self, order: Node | None = None) -> np.ndarray:
-        return self._calendar().earlier(lag_order(order) if order else 1)
+    def _earlier(self, order: Node | None, ahead: bool = False) -> np.ndarray:
+        periods = lag_order(order) if order else 1
+        return self._calendar().earlier(-periods if ahead else periods)
 
-    def _lagged(self, column: Column, order: Node | None = None) -> Column:
-        earlier = self._earlier(order)
+    def _lagged(self, column: Column, order: Node | None, ahead: bool = False) -> Column:
+        earlier = self._earlier(order, ahead)
         values = column.values[earlier]
         values[earlier < 0] = {"category": -1, "number": np.nan, "date": "NaT"}[column.kind]
         return replace(column, values=values)
@@ -191,6 +244,17 @@ def _constant(node: Node) -> float | str:
         case Operation(("-",), (Literal(float(number)),)):
             return -number
     raise InputError(f'{text(node)} is not a level. Write it in quotes: C(region, "South").')
+
+
+def _breaks(node: Node) -> list[float]:
+    parts = children(node) if is_call(node, "c") else ()
+    try:
+        breaks = [float(_constant(part)) for part in parts]
+    except (InputError, ValueError):
+        breaks = []
+    if not breaks or breaks != sorted(set(breaks)):
+        raise InputError("cut() needs a list of rising numbers, as in cut(age, c(25, 40, 65)).")
+    return breaks
 
 
 def _seconds(dates: np.ndarray) -> np.ndarray:

@@ -80,6 +80,16 @@ def solve(matrix: np.ndarray, columns: Sequence[int]) -> Solution:
     return Solution(names, beta, upper[:-1, :-1], rotated, float(upper[-1, -1] ** 2))
 
 
+def lost_in_noise(solution: Solution, noise: np.ndarray) -> int | None:
+    """The first column whose new part is no longer than errors in the data could have made it.
+
+    `noise` is the length of each column's error. Column j of R⁻¹ holds the combination of the
+    columns that is j's new part at length 1, so errors give that part up to Σᵢ |R⁻¹ᵢⱼ|·noiseᵢ.
+    """
+    lost = np.flatnonzero((noise @ np.abs(solution.root) >= 1) & (noise > 0))
+    return solution.columns[lost[0]] if len(lost) else None
+
+
 def refine(solution: Solution, design: Design, outcome: int) -> Solution:
     """Iterative refinement, with residuals in doubled precision, where it can add digits."""
     if not solution.columns:

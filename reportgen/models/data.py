@@ -13,7 +13,7 @@ from reportgen.design.folds import Blocks
 from reportgen.design.matrix import Design
 from reportgen.design.tasks import Task
 from reportgen.linalg.factor import Factor
-from reportgen.linalg.least_squares import Params, Solution, solve
+from reportgen.linalg.least_squares import Params, Solution, lost_in_noise, solve
 from reportgen.schema.models import Coefficient
 from reportgen.schema.traits import Traits
 
@@ -45,7 +45,20 @@ class ModelData:
         """Least squares on these columns, over some blocks of rows or all that train."""
         target = self.layout.outcome if outcome is None else outcome
         blocks = blocks or self.design.folds.everything
-        return solve(self.factor.over(blocks, [*columns, target]), columns)
+        solution = solve(self.factor.over(blocks, [*columns, target]), columns)
+        if self._noise:
+            # Single-precision shares sum to one only to seven digits, and are collinear even so.
+            noise = np.array([self._noise.get(column, 0.0) for column in solution.columns])
+            lost = lost_in_noise(solution, noise * math.sqrt(self.factor.weight(blocks)))
+            if lost is not None:
+                return self.solve([c for c in columns if c != lost], blocks, outcome)
+        return solution
+
+    @cached_property
+    def _noise(self) -> dict[int, float]:
+        known = range(len(self.design.coder.pieces))
+        errors = {c: self.design.coder.noise(c) for c in self.factor.columns if c in known}
+        return {column: error for column, error in errors.items() if error}
 
     def rss(self, params: Params, blocks: Blocks | None = None) -> float:
         """Σ w(y − x′β)², over some blocks of rows or all that train."""

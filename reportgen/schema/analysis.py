@@ -15,7 +15,14 @@ class Dropped:
     """Rows lost to one cause. A row counts under the first cause that it meets."""
 
     cause: Literal[
-        "filtered", "missing", "log_nonpositive", "undefined", "lag", "zero_weight", "singleton"
+        "filtered",
+        "missing",
+        "log_nonpositive",
+        "undefined",
+        "lag",
+        "lead",
+        "zero_weight",
+        "singleton",
     ]
     """undefined: a division by zero, the root of a negative number or an infinite value."""
     variable: str | None

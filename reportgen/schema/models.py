@@ -221,6 +221,17 @@ class Diagnostics:
 
 
 @dataclass(frozen=True)
+class Leak:
+    """A term that has seen the outcomes which validation would test the model on."""
+
+    term: str
+    cause: Literal["statistic", "future"]
+    """It is learned from the outcome in all rows, or is the outcome at a later date."""
+    in_outcome: bool
+    """The term is the outcome itself, which all its models share, and not a regressor."""
+
+
+@dataclass(frozen=True)
 class Fit:
     name: str
     """Unique in a report: 'Short', 'LASSO (bic)', 'LASSO (bic, refit)'."""
@@ -259,6 +270,8 @@ class Fit:
     f_test: HypothesisTest | None = None
     """That every slope is zero."""
     folds: FoldPlan | None = None
+    leak: Leak | None = None
+    """Why it is not cross-validated."""
     cv: Score | None = None
     test: Score | None = None
     """On the holdout rows."""

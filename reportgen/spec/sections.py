@@ -44,6 +44,7 @@ SECTION_KINDS = (
             "no_better_than_benchmark": "table-scoreboard",
             "criteria_disagree": "table-scoreboard",
             "not_ranked": "table-scoreboard",
+            "not_validated": "table-scoreboard",
             "perfect_fit": "table-scoreboard",
             "no_residual_df": "table-scoreboard",
             "unseen_levels": "table-scoreboard",
@@ -103,7 +104,7 @@ SECTION_KINDS = (
     SectionKind(
         "sample",
         "sample.sample_blocks",
-        {"row_loss": "table-rows"},
+        {"row_loss": "table-rows", "unfinished_period": "table-descriptives"},
         details=("table-correlations",),
     ),
     SectionKind("appendix", "appendix.appendix_blocks"),

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from support.readers import cells, table
 
+import reportgen
 from reportgen.data.sources import open_dataset
 from reportgen.data.subset import subset
 from reportgen.errors import InputError
@@ -196,6 +197,17 @@ def test_an_unfinished_period_is_said_to_be_so(joined, aggregate, last):
     dataset = joined(months, series("2021-01-01", "2021-03-15", "D"), "month", aggregate=aggregate)
     assert cells(dataset, "x")[-1] == last
     assert "The period 2021-03 is unfinished: the values of x stop at 2021-03-15" in said(dataset)
+
+
+@pytest.mark.parametrize("end", ["2021-12-14", "2021-12-31"])
+def test_page_one_warns_of_an_unfinished_period_in_the_sample(spec_of, tmp_path, end):
+    months = series("2020-01-01", "2021-12-01", "MS", "y").assign(y=lambda f: np.sin(f.y))
+    spec_of({"b.csv": series("2020-01-01", end, "B")})
+    data = {"time": "date", "join": [{"path": str(tmp_path / "b.csv"), "aggregate": "mean"}]}
+    report = reportgen.run({"data": data, "model": [{"name": "m", "formula": "y ~ x"}]}, months)
+    found = [f["message"] for f in report.to_dict()["findings"] if f["code"] == "unfinished_period"]
+    assert len(found) == (end == "2021-12-14")
+    assert all("2021-12 is unfinished: the values of x stop at 2021-12-14" in m for m in found)
 
 
 def test_a_quarter_that_lacks_a_month_has_no_sum(joined):

@@ -32,7 +32,9 @@ ANSWERS = (
 PROBLEMS = (
     "weak_instruments",
     "overidentification",
+    "not_validated",
     "row_loss",
+    "unfinished_period",
     "omitted_terms",
     "few_clusters",
     "serial_correlation",

@@ -1,4 +1,4 @@
-"""Rows that were lost, and categories that validation could not learn."""
+"""Rows that were lost, periods that are unfinished, and what validation could not do."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from reportgen.schema.analysis import Analysis, Finding, Sample
 # Lags and singletons cost rows by design, so it takes more of them to matter.
 HEAVY_LOSS = {
     ("missing", "log_nonpositive", "undefined"): 0.10,
-    ("missing", "log_nonpositive", "undefined", "lag", "singleton"): 0.30,
+    ("missing", "log_nonpositive", "undefined", "lag", "lead", "singleton"): 0.30,
 }
 UNSEEN_SHARE = 0.05
 
@@ -17,6 +17,8 @@ UNSEEN_SHARE = 0.05
 def sample_findings(analysis: Analysis) -> Iterator[Finding]:
     yield from _row_loss(analysis)
     yield from _unseen_levels(analysis)
+    yield from _not_validated(analysis)
+    yield from _unfinished_periods(analysis)
 
 
 def _eligible_rows(sample: Sample) -> int:
@@ -73,3 +75,25 @@ def _unseen_levels(analysis: Analysis) -> Iterator[Finding]:
         variable, rows = unseen.most_common(1)[0]
         values = {"variable": variable, "variables": list(unseen), "rows": rows}
         yield Finding("unseen_levels", "warning" if share >= UNSEEN_SHARE else "info", values)
+
+
+def _not_validated(analysis: Analysis) -> Iterator[Finding]:
+    for leak in dict.fromkeys(fit.leak for fit in analysis.models if fit.leak):
+        models = [fit.name for fit in analysis.models if fit.leak == leak]
+        values: Evidence = {"models": models, "variable": leak.term, "cause": leak.cause}
+        values["in_outcome"] = leak.in_outcome
+        yield Finding("not_validated", "warning", values)
+
+
+def _unfinished_periods(analysis: Analysis) -> Iterator[Finding]:
+    """A joined series whose value for the sample's last period stands on only a part of it."""
+    last_periods = [sample.last_period for sample in analysis.samples.values()]
+    for join in analysis.reading.joins if analysis.reading else ():
+        used = [s for s in join.unfinished if s.period in last_periods or not any(last_periods)]
+        if used and join.aggregate != "sum":
+            values: Evidence = {
+                "variables": [s.column for s in used if s.through == used[0].through],
+                "period": used[0].period,
+                "through": used[0].through,
+            }
+            yield Finding("unfinished_period", "warning", values)

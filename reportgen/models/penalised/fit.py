@@ -158,6 +158,7 @@ class _Lasso:
         criteria = tuner.criteria()
         scores = {rule: tuple(values.tolist()) for rule, values in criteria.scores.items()}
         names = data.names([self.shared.columns[column] for column in path.columns])
+        errors = CvCurve(*(tuple(v.tolist()) for v in (curve.lambdas, curve.mse, curve.se)))
         return LassoPath(
             name=data.task.name,
             sigma2=tuner.variance or None,
@@ -168,7 +169,7 @@ class _Lasso:
             aic=scores.get("aic", ()),
             bic=scores.get("bic", ()),
             ebic=scores.get("ebic", ()),
-            cv=CvCurve(*(tuple(v.tolist()) for v in (curve.lambdas, curve.mse, curve.se))),
+            cv=None if data.task.leak else errors,
             coefficients=dict(zip(names, map(tuple, path.betas.T.tolist()), strict=True)),
             candidates=len(self.shared.columns),
             kept=tuple(data.names(data.layout.special)),

@@ -206,6 +206,11 @@ def _fragile(say: Wording) -> list[str]:
     return [say("text", other=other), say("remedy")]
 
 
+def _not_validated(say: Wording) -> list[str]:
+    case = f"{say['cause']}_{'outcome' if say['in_outcome'] else 'term'}"
+    return [say(case), say(f"remedy_{case}")]
+
+
 _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "preferred_model": _preferred,
     "beats_benchmark": _plain,
@@ -218,6 +223,8 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "lasso_empty": _empty,
     "sigma2_from_cv": lambda say: [say("text"), say("remedy")],
     "row_loss": _row_loss,
+    "not_validated": _not_validated,
+    "unfinished_period": lambda say: [say("text"), say("remedy")],
     "weak_instruments": _weak_instruments,
     "omitted_terms": _omitted,
     "serial_correlation": _serial_correlation,

@@ -83,7 +83,7 @@ def _losses(context: Context, samples: Sequence[Sample]) -> dict[str, list[int]]
     for i, sample in enumerate(samples):
         for lost in sample.dropped:
             cause = say(f"sample.cause.{lost.cause}")
-            if lost.variable and lost.cause not in ("filtered", "lag"):
+            if lost.variable and lost.cause not in ("filtered", "lag", "lead"):
                 cause = say("common.pair", name=cause, value=context.label(lost.variable))
             losses.setdefault(cause, [0] * len(samples))[i] += lost.rows
     if len(losses) > MOST_CAUSES:
