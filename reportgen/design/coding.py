@@ -259,7 +259,9 @@ class Coder:
     def _part(self, node: Node, level: int | None, reference: int | None) -> Part:
         levels = self._held[node].levels or ()
         named = (None if code is None else levels[code] for code in (level, reference))
-        return part(_bare(node), *named)
+        # C() puts the level that `ref` names first.
+        is_reference = level == 0 and is_call(node, "C") and len(children(node)) > 1
+        return replace(part(_bare(node), *named), is_named_reference=is_reference)
 
 
 def _bare(node: Node) -> Node:

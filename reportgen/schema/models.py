@@ -25,6 +25,8 @@ class Part:
     level: str | None = None
     reference: str | None = None
     """The level that `level` is measured against; None when every level has a column."""
+    is_named_reference: bool = field(default=False, compare=False)
+    """Every level has a column, and this is the one that `ref` names to be omitted if need be."""
 
 
 @dataclass(frozen=True)

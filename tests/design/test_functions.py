@@ -164,7 +164,10 @@ def test_a_labelled_dummy_is_a_dummy_in_interactions(tmp_path):
     labels = {"treated": {0: "Control", 1: "Treated"}}
     frame.to_stata(tmp_path / "d.dta", write_index=False, value_labels=labels)
     formula, absorb = "y ~ treated:C(year, ref = 1)", ["firm", "year"]
-    labelled = ols(None, formula, {"data": {"path": str(tmp_path / "d.dta")}}, absorb=absorb)
+    model = {"name": "m", "formula": formula, "absorb": absorb}
+    analysis = analysed(None, data={"path": str(tmp_path / "d.dta")}, model=[model])
+    assert "omitted_terms" not in [finding.code for finding in analysis.findings]
+    labelled = analysis.models[0]
     assert column(labelled) == pytest.approx(column(ols(frame, formula, absorb=absorb)))
 
 

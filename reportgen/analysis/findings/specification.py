@@ -26,15 +26,17 @@ def specification_findings(analysis: Analysis) -> Iterator[Finding]:
     fits, leading = with_inference(analysis), leading_models(analysis)
     yield from warn("weak_instruments", fits, _weak_instruments)
     yield from warn("overidentification", fits, _overidentification)
-    yield from warn("omitted_terms", analysis.models, _omitted)
+    yield from warn("omitted_terms", analysis.models, partial(_omitted, analysis))
     yield from warn("collinearity", leading, partial(_collinearity, analysis))
     yield from warn("influential_rows", leading, _influential)
     # RESET has no known distribution in a spurious regression, and its remedy would mislead.
     yield from warn("functional_form", [f for f in leading if not spurious(f)], _functional_form)
 
 
-def _omitted(fit: Fit) -> Evidence | None:
-    terms = [c.term for c in fit.coefficients if c.status == "omitted"]
+def _omitted(analysis: Analysis, fit: Fit) -> Evidence | None:
+    """The level that the user named as the reference is omitted by their own wish."""
+    omitted = (analysis.terms[c.term] for c in fit.coefficients if c.status == "omitted")
+    terms = [term.name for term in omitted if not any(p.is_named_reference for p in term.parts)]
     if not terms or fit.no_inference in ("selection", "no_residual_df") or fit.treatment:
         return None
     return {"terms": terms, "absorbed": fit.absorbed is not None}
