@@ -9,17 +9,17 @@ from reportgen.data.dataset import Dataset
 from reportgen.design.calendar import Calendar, make_calendar
 from reportgen.design.categories import group_codes
 from reportgen.design.coding import Coder, Layout, Vocabulary
-from reportgen.design.expression import Name, Node, Operation, is_call, names_in, text
+from reportgen.design.expression import Name, Node, names_in, text
+from reportgen.design.focus import choose_focus
 from reportgen.design.fold_choice import FoldChooser
 from reportgen.design.folds import Folds
-from reportgen.design.formula import FormulaTerm, expand
 from reportgen.design.functions import LEARNED
 from reportgen.design.leaks import find_leak
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
 from reportgen.design.tasks import Task, resolve_tasks
 from reportgen.design.variables import Variables
-from reportgen.errors import InputError, did_you_mean, private
+from reportgen.errors import InputError, private
 from reportgen.schema.analysis import Sample
 from reportgen.spec import Spec
 
@@ -51,7 +51,6 @@ def required_columns(spec: Spec, dataset: Dataset) -> list[str]:
 
 def plan_study(spec: Spec, dataset: Dataset) -> Study:
     scope, tasks, columns = _resolve(spec, dataset)
-    focus = _focus(spec, scope, tasks)
     dataset.load(columns)
     variables = Variables(dataset, scope)
     if spec.data.time:
@@ -59,6 +58,7 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
     if scope.calls(chain(*(task.variables for task in tasks)), *LEARNED):
         variables = replace(variables, teaching_rows=_teaching_rows(spec, variables))
     rows = _samples(spec, variables, tasks)
+    focus = choose_focus(spec, variables, tasks)
     folds = _folds(spec, variables, tasks, rows)
     vocabulary = Vocabulary()
     coders = {key: Coder(variables, sample, vocabulary) for key, sample in rows.items()}
@@ -94,47 +94,6 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
     tasks = [replace(task, leak=find_leak(task, scope)) for task in tasks]
     used = scope.reach(chain(roles, where, *(task.variables for task in tasks)))
     return scope, tasks, [name for name in used if name not in scope.derived]
-
-
-def _focus(spec: Spec, scope: Scope, tasks: list[Task]) -> tuple[Node, ...]:
-    treatments = [_product(task.treatment) for task in tasks if task.treatment]
-    if spec.focus is None:
-        return tuple(dict.fromkeys(treatments)) or _implied_focus(spec, tasks)
-    regressors = dict.fromkeys(node for task in tasks for node in task.formula.variables[1:])
-    known = {*regressors, *map(Name, scope.reach(regressors))}
-    interactions = {frozenset(t): t for task in tasks for t in task.formula.terms if len(t) > 1}
-    focus: list[Node] = []
-    with located("focus"):
-        for source in spec.focus:
-            for term in expand(Name(""), [scope.expression(source)], []).terms:
-                node = _product(term)
-                if node not in known and frozenset(term) not in interactions:
-                    choices = map(text, [*regressors, *map(_product, interactions.values())])
-                    hint = did_you_mean(text(node), choices)
-                    raise InputError(f"no formula has {text(node)} on its right. {hint}")
-                focus.append(node)
-    return tuple(dict.fromkeys(focus + treatments))
-
-
-def _product(term: FormulaTerm) -> Node:
-    return term[0] if len(term) == 1 else Operation((":",) * (len(term) - 1), term)
-
-
-def _implied_focus(spec: Spec, tasks: list[Task]) -> tuple[Node, ...]:
-    """People write the variable that they care about first, and instrument it if need be."""
-    models = tasks[: len(spec.model)]
-    endogenous = [task.special[0][0] for task in models if task.special]
-    if endogenous or not models:
-        return tuple(endogenous[:1])
-    task = models[0]
-    own_past = set(names_in(task.formula.outcome))
-    first = [n for n in task.formula.variables[1:] if set(names_in(n)) - own_past][:1]
-    written = first and all(name in task.source for name in names_in(first[0]))
-    if not written:
-        return ()
-    # Of lag(x, 1:4) or x^2, it is x that the reader wants to know about.
-    name, *others = names_in(first[0])
-    return (first[0] if others or is_call(first[0], *LEARNED) else Name(name),)
 
 
 def _calendar(spec: Spec, variables: Variables) -> Calendar:

@@ -17,6 +17,9 @@ class Spec(ErrorOptions):
     language: Literal["en", "ja"] = "en"
     sample: Literal["common", "own"] = "common"
     focus: Names | None = None
+    main: str | None = None
+    """The model that page one quotes."""
+    purpose: Literal["compare", "estimate"] = "compare"
     by: str | None = None
     data: DataSpec = DataSpec()
     variables: dict[str, str] = {}
