@@ -59,7 +59,7 @@ def _is_harmless(call: Call, node: Node, task: Task, scope: Scope) -> bool:
         return True
     whole = scope.definition(node)
     whole = scope.definition(children(whole)[0]) if is_call(whole, "lag") else whole
-    terms = {frozenset(term) for term in task.formula.terms} | {frozenset()}
+    terms = set(map(frozenset, [(), *task.formula.terms]))
     undone = task.formula.intercept and all(term - {node} in terms for term in terms)
     return call == whole and call.function == "scale" and not grouping(call) and undone
 
