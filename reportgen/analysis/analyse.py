@@ -66,6 +66,7 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
         labels=dataset.labels | spec.labels,
         focus=tuple(map(text, study.focus)),
         focus_terms=tuple(dict.fromkeys(focus_terms)),
+        main=spec.main,
         lasso_paths=paths,
         sweeps=tuple(sweeps),
         descriptions=descriptions,

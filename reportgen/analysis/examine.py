@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reportgen.analysis.diagnostics import diagnose
-from reportgen.analysis.effects import Effects
+from reportgen.analysis.effects.variables import Effects, doubted
+from reportgen.analysis.findings.time_series import drifts_apart
 from reportgen.analysis.time_series import with_unit_roots
 from reportgen.analysis.validation import Validator
 from reportgen.design.study import Study
@@ -34,14 +35,23 @@ def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
         "test": validator.test(model),
     }
     if regression := model.regression:
-        effects = Effects(model)
-        evidence["effects"] = effects.of(study.focus)
-        evidence["marginal_effects"] = effects.of_everything() if model.link else ()
+        effects = focus_effects(study, model)
+        evidence["effects"], evidence["unidentified"] = effects.all(), tuple(effects.unidentified)
+        if model.link:
+            evidence["marginal_effects"] = Effects(model, steps=effects.steps, marginal=True).all()
         evidence["error_checks"] = tuple(_error_checks(study, model, regression))
         if model.traits.least_squares:
             diagnostics = diagnose(model.data, regression)
             evidence["diagnostics"] = with_unit_roots(diagnostics, model.data, model.params)
+            if drifts_apart(evidence["diagnostics"]):
+                evidence["effects"] = tuple(doubted(e, "unit_roots") for e in evidence["effects"])
     return Examined(replace(model, regression=None), validator, trained, evidence)
+
+
+def focus_effects(study: Study, model: FittedModel) -> Effects:
+    spec = study.spec
+    steps = {name: unit.step for name, unit in spec.units.items() if unit.step}
+    return Effects(model, study.focus, implied=spec.focus is None, steps=steps)
 
 
 def _error_checks(study: Study, model: FittedModel, regression: Regression) -> list[ErrorCheck]:

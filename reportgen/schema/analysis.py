@@ -3,7 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reportgen.schema.models import Fit, FoldPlan, HypothesisTest, LassoPath, Score, Term, unstored
+from reportgen.schema.models import (
+    Effect,
+    Fit,
+    FoldPlan,
+    HypothesisTest,
+    LassoPath,
+    Score,
+    Term,
+    unstored,
+)
 from reportgen.schema.reading import Reading
 
 LEVEL = 0.05
@@ -187,6 +196,14 @@ class Forecast:
 
 
 @dataclass(frozen=True)
+class OwnRows:
+    """A model's effects on all the rows that it could use alone."""
+
+    nobs: int
+    effects: tuple[Effect, ...]
+
+
+@dataclass(frozen=True)
 class Finding:
     code: str
     severity: Literal["info", "warning", "alert"]
@@ -208,6 +225,12 @@ class Analysis:
     """Columns or terms to headline."""
     focus_terms: tuple[str, ...] = ()
     """Names of the design columns that involve them."""
+    main: str | None = None
+    """The model that the author asked page one to quote."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Columns that '.' does not stand for though it might seem to: 'cluster' or 'outcome'."""
+    own_rows: dict[str, OwnRows] = field(default_factory=dict)
+    """By quoted model, where it would have had more rows without the other models."""
     lasso_paths: tuple[LassoPath, ...] = ()
     rankings: tuple[Ranking, ...] = ()
     not_ranked: tuple[NotRanked, ...] = ()

@@ -152,9 +152,9 @@ class Effect:
     variable: str
     """A column, or a key of `Analysis.terms`."""
     change: Literal["unit", "percent", "binary", "level"]
-    """One more unit; 1% more (it enters only through its log); 0 to 1; `reference` to `level`."""
+    """`step` more; 1% more (it enters only as a log); 0 to 1; `reference` to `level`."""
     response: Literal["units", "percent", "percentage_points"]
-    """percent: a log outcome, already converted by 100·(exp(b) − 1). Points: logit and probit."""
+    """percent: a log outcome or link, as 100·(exp(b) − 1). Points: logit and probit."""
     estimate: float
     std_error: float | None
     p_value: float | None
@@ -166,6 +166,23 @@ class Effect:
     """The effect differs between rows (squares, interactions, a link) and this is its mean."""
     summed_lags: bool = False
     """The variable enters at several dates and this is the sum over them."""
+    step: float = 1.0
+    """The size of a unit change, which the estimate and its interval are for."""
+    lag: int = 0
+    """How many periods earlier the variable changes."""
+    reading: Literal[
+        "average", "difference", "at", "jump", "short_run", "long_run", "detrended"
+    ] = "average"
+    """at: where `by` is `at`. difference: the effect of `of` there, less where `by` is `against`.
+    jump: at the cutoff `by` = `at`. detrended: with trend() added to the model."""
+    of: str | None = None
+    by: str | None = None
+    at: str | None = None
+    against: str | None = None
+    doubt: Literal["common_trend", "unit_roots", "short_panel"] | None = None
+    """Why there is no interval, though the model has standard errors."""
+    also: tuple["Effect", ...] = ()
+    """Other readings, which page one gives beside this one."""
 
 
 @dataclass(frozen=True)
@@ -286,6 +303,8 @@ class Fit:
     treatment: TreatmentEffect | None = None
     effects: tuple[Effect, ...] = ()
     """Of the focus variables."""
+    unidentified: tuple[str, ...] = ()
+    """Focus variables that the other terms or the absorbed effects determine exactly."""
     marginal_effects: tuple[Effect, ...] = ()
     """Logit, probit and Poisson: of every variable."""
     error_checks: tuple[ErrorCheck, ...] = ()

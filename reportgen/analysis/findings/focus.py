@@ -1,46 +1,112 @@
 """The estimates that the report is about."""
 
+import math
 from collections.abc import Iterator
+from itertools import product
 
 from reportgen.analysis.findings.subjects import (
     Evidence,
     effects_of,
     fullest,
     involves,
+    is_main,
     outcome_of,
     parameters,
+    warn,
     with_inference,
 )
 from reportgen.schema.analysis import Analysis, Finding
 from reportgen.schema.models import Effect, Fit
 
+EFFECT_CODES = ("instrumented_effect", "treatment_effect", "focus_effect")
+"""An estimate that was built to be causal comes before its plain twin."""
+_MOVED = 0.5
+"""In standard errors: a smaller difference between two samples is not worth a sentence."""
+
 
 def focus_findings(analysis: Analysis) -> Iterator[Finding]:
-    """One finding for each variable, outcome and way of identifying the effect."""
+    """One finding for each variable, outcome and method, with the answer first."""
+    found = [_finding(analysis, *key, fits) for key, fits in _families(analysis).items()]
+    main = {fit.name for fit in analysis.models if is_main(analysis, fit)}
+    yield from sorted(
+        found, key=lambda f: (f.values["model"] not in main, EFFECT_CODES.index(f.code))
+    )
+    yield from warn("unidentified_focus", analysis.models, _unidentified)
+    for reason in ("outcome", "cluster"):
+        if names := [name for name, why in analysis.left_out.items() if why == reason]:
+            yield Finding("dot_left_out", "info", {"variables": names, "reason": reason})
+
+
+def quoted_models(analysis: Analysis) -> list[str]:
+    """The models whose estimates page one quotes."""
+    return list(
+        dict.fromkeys(_quoted(analysis, fits).name for fits in _families(analysis).values())
+    )
+
+
+def _families(analysis: Analysis) -> dict[tuple[str, str, str], list[Fit]]:
     families: dict[tuple[str, str, str], list[Fit]] = {}
     for fit in with_inference(analysis):
         for variable in dict.fromkeys(effect.variable for effect in fit.effects):
-            if effects_of(fit, variable) and (code := _code(analysis, fit, variable)):
+            if code := _code(analysis, fit, variable):
                 families.setdefault((code, variable, outcome_of(fit)), []).append(fit)
-    for (code, variable, outcome), fits in families.items():
-        quoted = fullest(fits)
-        rest = [fit for fit in fits if fit is not quoted]
-        effects = effects_of(quoted, variable)
-        values = {
-            "model": quoted.name,
-            "variable": variable,
-            "outcome": outcome,
-            "effects": [_plain(effect) for effect in effects],
-            "others": _others(rest, effects[0]) if len(effects) == 1 else [],
-            "fullest": bool(rest) and parameters(fullest(rest)) < parameters(quoted),
-        }
-        yield Finding(code, "info", values | _method(code, quoted))
+    # Where one model reads treated * post as a difference, the plain gap is only a step towards it.
+    differences = {
+        (effect.of, key[2])
+        for key, fits in families.items()
+        for fit in fits
+        for effect in fit.effects
+    }
+    return dict(sorted(families.items(), key=lambda item: item[0][1:] in differences))
+
+
+def _quoted(analysis: Analysis, fits: list[Fit]) -> Fit:
+    return next((fit for fit in fits if is_main(analysis, fit)), None) or fullest(fits)
+
+
+def _finding(
+    analysis: Analysis, code: str, variable: str, outcome: str, fits: list[Fit]
+) -> Finding:
+    quoted = _quoted(analysis, fits)
+    rest = [fit for fit in fits if fit is not quoted]
+    effects = effects_of(quoted, variable)
+    is_fullest = bool(rest) and parameters(fullest(rest)) < parameters(quoted)
+    values = {
+        "model": quoted.name,
+        "variable": variable,
+        "outcome": outcome,
+        "effects": [_plain(effect) for effect in effects],
+        "others": _others(rest, effects[0]) if len(effects) == 1 else [],
+        "fullest": is_fullest and not is_main(analysis, quoted),
+    }
+    return Finding(
+        code, "info", values | _own_rows(analysis, quoted, effects) | _method(code, quoted)
+    )
+
+
+def _unidentified(fit: Fit) -> Evidence | None:
+    if not fit.unidentified:
+        return None
+    return {"variables": list(fit.unidentified), "absorbed": fit.absorbed is not None}
+
+
+def _own_rows(analysis: Analysis, fit: Fit, effects: list[Effect]) -> Evidence:
+    """The estimate on all the rows that the model could use alone, where that is another."""
+    alone = analysis.own_rows.get(fit.name)
+    for effect, other in product(effects, alone.effects if alone else ()):
+        moved = abs(other.estimate - effect.estimate) > _MOVED * (effect.std_error or math.inf)
+        if alone and moved and _measure(other) == _measure(effect):
+            return {"own_rows": {"rows": alone.nobs, "shared": fit.nobs, "effect": _plain(other)}}
+    return {}
+
+
+def _measure(effect: Effect) -> object:
+    """The same for two effects that are one quantity in one unit."""
+    move = effect.change, effect.step, effect.lag, effect.level, effect.reference
+    return effect.variable, effect.response, move, effect.at, effect.reading == "difference"
 
 
 def _code(analysis: Analysis, fit: Fit, variable: str) -> str | None:
-    omitted = [analysis.terms.get(c.term) for c in fit.coefficients if c.status == "omitted"]
-    if any(t and len(t.parts) == 1 and involves(analysis, t.name, variable) for t in omitted):
-        return None  # What is left of the variable does not identify its effect.
     if fit.treatment:
         # Double selection gives a valid interval for the treatment alone.
         treated = involves(analysis, fit.treatment.treatment, variable)
@@ -52,17 +118,9 @@ def _code(analysis: Analysis, fit: Fit, variable: str) -> str | None:
 
 
 def _plain(effect: Effect) -> Evidence:
-    return {
-        "change": effect.change,
-        "response": effect.response,
-        "estimate": effect.estimate,
-        "ci_low": effect.ci_low,
-        "ci_high": effect.ci_high,
-        "level": effect.level,
-        "reference": effect.reference,
-        "averaged": effect.averaged,
-        "summed_lags": effect.summed_lags,
-    }
+    hidden = ("variable", "std_error", "p_value", "also")
+    values = {key: value for key, value in vars(effect).items() if key not in hidden}
+    return values | {"also": [_plain(other) for other in effect.also]}
 
 
 def _others(fits: list[Fit], quoted: Effect) -> list[Evidence]:
@@ -71,8 +129,7 @@ def _others(fits: list[Fit], quoted: Effect) -> list[Evidence]:
         (effect.estimate, fit.name)
         for fit in fits
         for effect in effects_of(fit, quoted.variable)
-        if (effect.change, effect.response, effect.level, effect.reference)
-        == (quoted.change, quoted.response, quoted.level, quoted.reference)
+        if _measure(effect) == _measure(quoted)
     )
     return [{"model": name, "estimate": estimate} for estimate, name in alike]
 

@@ -1,7 +1,7 @@
 """Every rule's findings, most important first."""
 
 from reportgen.analysis.findings.comparison import comparison_findings
-from reportgen.analysis.findings.focus import focus_findings
+from reportgen.analysis.findings.focus import EFFECT_CODES, focus_findings
 from reportgen.analysis.findings.inference import inference_findings
 from reportgen.analysis.findings.sample import sample_findings
 from reportgen.analysis.findings.selection import selection_findings
@@ -30,6 +30,9 @@ ANSWERS = (
     "sweep",
 )
 PROBLEMS = (
+    "unidentified_focus",
+    "common_trend",
+    "short_panel",
     "weak_instruments",
     "overidentification",
     "not_validated",
@@ -48,6 +51,7 @@ PROBLEMS = (
     "non_normal",
 )
 REMARKS = (
+    "dot_left_out",
     "unseen_levels",
     "criteria_disagree",
     "gain_within_chance",
@@ -64,6 +68,9 @@ LEADING_ANSWERS = 3
 def find(analysis: Analysis) -> tuple[Finding, ...]:
     found = [finding for rule in RULES for finding in rule(analysis)]
     by_code = {code: [finding for finding in found if finding.code == code] for code in CODES}
+    # The estimates are one group, in the order that their rule gave them.
+    estimates = [finding for finding in found if finding.code in EFFECT_CODES]
+    by_code |= {code: [] for code in EFFECT_CODES} | {"focus_effect": estimates}
     return (
         *(finding for code in FATAL for finding in by_code[code]),
         *(finding for code in ANSWERS for finding in by_code[code][:LEADING_ANSWERS]),

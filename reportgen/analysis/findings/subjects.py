@@ -61,8 +61,8 @@ def with_inference(analysis: Analysis) -> list[Fit]:
 
 
 def effects_of(fit: Fit, variable: str) -> list[Effect]:
-    """Those with an interval: one, or one for each level of a category."""
-    return [e for e in fit.effects if e.variable == variable and e.ci_low is not None]
+    """One, or one for each level of a category."""
+    return [effect for effect in fit.effects if effect.variable == variable]
 
 
 def fullest(fits: Iterable[Fit]) -> Fit:
@@ -74,6 +74,12 @@ def fullest(fits: Iterable[Fit]) -> Fit:
     return max(fits, key=parameters)
 
 
+def is_main(analysis: Analysis, fit: Fit) -> bool:
+    """The author named it, or the table that it is a column of."""
+    main = analysis.main
+    return main is not None and (main in (fit.name, fit.source) or fit.name.startswith(f"{main} ("))
+
+
 def leading_models(analysis: Analysis) -> list[Fit]:
     """The models that conclusions rest on. A short baseline is expected to be misspecified."""
     names = {ranking.preferred for ranking in analysis.rankings}
@@ -81,5 +87,6 @@ def leading_models(analysis: Analysis) -> list[Fit]:
     for fit in with_inference(analysis):
         for variable in (None, *(effect.variable for effect in fit.effects)):
             families.setdefault((outcome_of(fit), fit.kind, variable), []).append(fit)
+    names |= {fit.name for fit in analysis.models if is_main(analysis, fit)}
     names |= {fullest(family).name for family in families.values()}
     return [fit for fit in with_inference(analysis) if fit.name in names]

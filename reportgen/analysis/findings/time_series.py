@@ -5,7 +5,7 @@ from functools import partial
 
 from reportgen.analysis.findings.subjects import Evidence, rejects, warn, with_inference
 from reportgen.schema.analysis import LEVEL, Analysis, Finding
-from reportgen.schema.models import Fit
+from reportgen.schema.models import Diagnostics, Fit
 
 AUTOCORRELATION = 0.1
 PERSISTENT_RESIDUALS = 0.5
@@ -14,14 +14,25 @@ PERSISTENT_RESIDUALS = 0.5
 def time_series_findings(analysis: Analysis) -> Iterator[Finding]:
     fits = with_inference(analysis)
     yield from warn("spurious_regression", fits, spurious)
+    for doubt in ("common_trend", "short_panel"):
+        yield from warn(doubt, fits, partial(_doubted, doubt))
     # No kind of standard error mends a spurious regression.
     sound = [fit for fit in fits if not spurious(fit)]
     yield from warn("serial_correlation", sound, partial(_serial_correlation, analysis))
 
 
+def _doubted(doubt: str, fit: Fit) -> Evidence | None:
+    effects = [each for effect in fit.effects for each in (effect, *effect.also)]
+    found = next((effect for effect in effects if effect.doubt == doubt), None)
+    return {"variable": found.variable} if found else None
+
+
 def spurious(fit: Fit) -> Evidence | None:
+    return drifts_apart(fit.diagnostics)
+
+
+def drifts_apart(found: Diagnostics | None) -> Evidence | None:
     """Unit roots without cointegration. A lagged outcome cures it, and shows in the residuals."""
-    found = fit.diagnostics
     if not (found and found.cointegration and found.serial_correlation):
         return None
     p_value = found.cointegration.p_value

@@ -15,6 +15,7 @@ from reportgen.report.sections.estimates import (
     stacked_note,
     stacked_rows,
 )
+from reportgen.report.sections.findings_effects import dated_label, step_text
 from reportgen.schema.analysis import LEVEL
 from reportgen.schema.models import Effect, ErrorCheck, Fit
 
@@ -22,13 +23,20 @@ MOST_CHECKED_TERMS = 4
 
 
 def _change(context: Context, effect: Effect, form: str = "change") -> str:
-    text = context.say(
-        f"effects.{form}.{effect.change}",
-        name=context.label(effect.variable),
+    say, variable = context.say, effect.of or effect.variable
+    step = step_text(context, variable, effect.step)
+    one_unit = form == "phrase" and effect.change == "unit" and step == "1"
+    text = say(
+        f"effects.{form}.{'one_unit' if one_unit else effect.change}",
+        name=dated_label(context, variable, effect.lag),
+        step=step,
         level=effect.level,
         reference=effect.reference,
     )
-    return context.say("effects.summed", text=text) if effect.summed_lags else text
+    if effect.reading != "average":
+        where = {"by": context.label(effect.by or ""), "at": effect.at, "against": effect.against}
+        text = say(f"effects.reading.{effect.reading}", text=text, **where)
+    return say("effects.summed", text=text) if effect.summed_lags else text
 
 
 def effect_title(context: Context, fit: Fit, effect: Effect) -> str:
@@ -45,8 +53,8 @@ def effects_table(context: Context) -> Table | None:
     say = context.say
     panels: dict[str, list[tuple[Fit, Effect]]] = {}
     for fit in context.analysis.models:
-        for effect in () if fit.marginal_effects else fit.effects:
-            if effect.ci_low is not None:
+        for effect in (each for lead in fit.effects for each in (lead, *lead.also)):
+            if effect.ci_low is not None and not _is_marginal(fit, effect):
                 panels.setdefault(effect_title(context, fit, effect), []).append((fit, effect))
     rows = [row for panel in panels.values() for row in panel]
     if all(_is_coefficient(effect) for _, effect in rows):
@@ -66,8 +74,17 @@ def effects_table(context: Context) -> Table | None:
     return cells.column_table("table-effects", say("effects.caption"), columns, [notes], starts)
 
 
+def _is_marginal(fit: Fit, effect: Effect) -> bool:
+    """The table of marginal effects shows it already."""
+    return effect.reading == "average" and any(
+        (other.variable, other.response) == (effect.variable, effect.response)
+        for other in fit.marginal_effects
+    )
+
+
 def _is_coefficient(effect: Effect) -> bool:
-    plain = effect.response == "units" and effect.change != "percent"
+    plain = effect.response == "units" and effect.change != "percent" and effect.step == 1
+    plain = plain and effect.reading == "average"
     return plain and not (effect.averaged or effect.summed_lags)
 
 

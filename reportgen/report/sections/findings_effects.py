@@ -1,14 +1,16 @@
 """A focus estimate as a sentence, in the data's own units."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from reportgen.analysis.findings.subjects import identity
 from reportgen.report import numbers
+from reportgen.report.labels import inside, with_inside
 from reportgen.report.sections.context import Context
+from reportgen.report.sections.units import amount
 
 MOST_NAMES = 3
+Values = Mapping[str, Any]
 
 
 def quoted_model(name: str, context: Context) -> str:
@@ -23,108 +25,167 @@ def quoted_models(names: Iterable[str], context: Context) -> str:
     return context.say.listed(list(quoted), MOST_NAMES)
 
 
-def effect_text(code: str, values: Mapping[str, Any], context: Context) -> str:
-    say, effects = context.say, values["effects"]
-    first, model = effects[0], quoted_model(values["model"], context)
-    names = {
-        "model": say("findings.effect.fullest", model=model) if values["fullest"] else model,
-        "variable": _variable(values, context),
-        "outcome": _outcome(values, context),
-        "reference": first["reference"],
-        "qualifier": "".join(
-            say(f"findings.effect.{key}") for key in ("averaged", "summed_lags") if first[key]
-        ),
-    }
-    unsettled = len(effects) == 1 and first["ci_low"] <= 0 <= first["ci_high"]
-    instruments = context.group_labels(values.get("instruments", ()))
-    method = {**values, **names, "instruments": instruments, "n": len(instruments)}
-    return say.sentences(
-        _one(first, names, context) if len(effects) == 1 else _levels(effects, names, context),
-        say("findings.effect.includes_zero") if unsettled else "",
-        _others(first, values["others"], context) if values["others"] else "",
-        say(f"findings.effect.{code}", **method) if code != "focus_effect" else "",
-    )
+def step_text(context: Context, variable: str, step: float) -> str:
+    """'0.01', or in the author's units '$10 a barrel'."""
+    return amount(context, variable, f"{step:,.12f}".rstrip("0").rstrip("."))
 
 
-def _variable(values: Mapping[str, Any], context: Context) -> str:
-    """With its date, where it enters at a single lag."""
-    variable, label = values["variable"], context.label(values["variable"])
-    dates = {
-        "".join(re.findall(r" \(t−\d+\)$", part.pattern))
-        for coefficient in context.fits[values["model"]].coefficients
-        for part in context.term(coefficient.term).parts
-        if variable in part.columns
-    }
-    return label + dates.pop() if len(dates) == 1 else label
+def dated_label(context: Context, variable: str, lag: int) -> str:
+    label = context.label(variable)
+    return with_inside(f"{label} (t−{lag})", f"{inside(label)} (t−{lag})") if lag else label
 
 
-def _outcome(values: Mapping[str, Any], context: Context) -> str:
-    """A percentage is of the outcome itself, and units are of whatever was fitted."""
-    fit = context.fits[values["model"]]
-    if fit.log_of and values["effects"][0]["response"] == "percent":
-        return context.label(fit.log_of)
-    return context.outcome_label(fit)
+def effect_text(code: str, values: Values, context: Context) -> str:
+    return _Headline(values, context).text(code)
 
 
-def _digits(value: float, effect: Mapping[str, Any]) -> str:
-    """No more than the interval can bear, and the same for every figure of one effect."""
-    half_width = (effect["ci_high"] - effect["ci_low"]) / 2
-    return numbers.fixed(value, numbers.estimate_decimals(effect["estimate"], half_width, 2))
+class _Headline:
+    """The sentences of one finding: the estimate, its other readings, and the other models."""
 
+    def __init__(self, values: Values, context: Context) -> None:
+        self.values, self.context, self.say = values, context, context.say
+        self.first: Values = values["effects"][0]
+        self.fit = context.fits[values["model"]]
+        model, first = quoted_model(values["model"], context), self.first
+        qualifiers = {key: first[key] for key in ("averaged", "summed_lags")}
+        qualifiers["short_run"] = first["reading"] == "short_run"
+        self.names = {
+            "model": self.say("headline.fullest", model=model) if values["fullest"] else model,
+            "variable": dated_label(context, first["of"] or values["variable"], first["lag"]),
+            "outcome": self._outcome(),
+            "reference": first["reference"],
+            "qualifier": "".join(self.say(f"headline.{k}") for k, on in qualifiers.items() if on),
+        }
 
-def _amount(value: float, effect: Mapping[str, Any], context: Context) -> str:
-    size = numbers.signed(_digits(value, effect))
-    return context.say(f"findings.effect.amount.{effect['response']}", size=size)
-
-
-def _interval(effect: Mapping[str, Any]) -> dict[str, str]:
-    sign = "%" if effect["response"] == "percent" else ""
-    ends = ("low", "high")
-    return {end: numbers.signed(_digits(effect[f"ci_{end}"], effect)) + sign for end in ends}
-
-
-def _one(effect: Mapping[str, Any], names: Mapping[str, str], context: Context) -> str:
-    say = context.say
-    response = say(
-        f"findings.effect.response.{effect['response']}",
-        size=_digits(abs(effect["estimate"]), effect),
-        direction=say(f"findings.effect.{'lower' if effect['estimate'] < 0 else 'higher'}"),
-        **names,
-    )
-    change = say(f"findings.effect.change.{effect['change']}", level=effect["level"], **names)
-    interval = _interval(effect)
-    return say("findings.effect.one", change=change, response=response, **interval, **names)
-
-
-def _levels(effects: list[Mapping[str, Any]], names: Mapping[str, str], context: Context) -> str:
-    say = context.say
-    gaps = [
-        say(
-            "findings.effect.level",
-            estimate=_amount(effect["estimate"], effect, context),
-            level=effect["level"],
-            **_interval(effect),
+    def text(self, code: str) -> str:
+        say, values, first = self.say, self.values, self.first
+        alone = len(values["effects"]) == 1
+        unsettled = alone and _is_bounded(first) and first["ci_low"] <= 0 <= first["ci_high"]
+        instruments = self.context.group_labels(values.get("instruments", ()))
+        method = {**values, **self.names, "instruments": instruments, "n": len(instruments)}
+        return say.sentences(
+            self._one() if alone else self._levels(),
+            say("headline.includes_zero") if unsettled else "",
+            self._own_rows() if "own_rows" in values else "",
+            self._others() if values["others"] else "",
+            *self._readings(),
+            say(f"headline.{code}", **method) if code != "focus_effect" else "",
         )
-        for effect in effects
-    ]
-    if effects[0]["response"] == "percentage_points":
-        names = {**names, "outcome": say("findings.effect.probability", **names)}
-    return say("findings.effect.levels", gaps=say.listed(gaps, MOST_NAMES), **names)
+
+    def _outcome(self) -> str:
+        """A percentage is of the outcome itself, and units are of whatever was fitted."""
+        if self.fit.log_of and self.first["response"] == "percent":
+            return self.context.label(self.fit.log_of)
+        return self.context.outcome_label(self.fit)
+
+    def _measured(self) -> dict[str, str]:
+        """The names, for a sentence whose figures do not say that they are of a probability."""
+        if self.first["response"] != "percentage_points":
+            return self.names
+        return self.names | {"outcome": self.say("headline.probability", **self.names)}
+
+    def _one(self) -> str:
+        say, effect = self.say, self.first
+        step = step_text(self.context, self.values["variable"], effect["step"])
+        key = "one_unit" if effect["change"] == "unit" and step == "1" else effect["change"]
+        change = say(f"headline.change.{key}", level=effect["level"], step=step, **self.names)
+        fields = {"change": change, "interval": self._interval(effect), **self._place(effect)}
+        if effect["reading"] == "difference":
+            less = say("headline.relative" if effect["response"] == "percent" else "headline.less")
+            estimate = self._amount(effect["estimate"], effect)
+            return say(
+                "headline.difference", estimate=estimate, less=less, **fields, **self._measured()
+            )
+        response = say(
+            f"headline.response.{effect['response']}",
+            size=self._with_unit(_digits(abs(effect["estimate"]), effect), effect),
+            direction=say(f"headline.{'lower' if effect['estimate'] < 0 else 'higher'}"),
+            **self.names,
+        )
+        where = say("headline.jump", **fields) if effect["reading"] == "jump" else ""
+        return say("headline.one", where=where, response=response, **fields, **self.names)
+
+    def _levels(self) -> str:
+        gaps = [
+            self.say("headline.level", level=effect["level"], **self._figures(effect, "interval"))
+            for effect in self.values["effects"]
+        ]
+        return self.say(
+            "headline.levels", gaps=self.say.listed(gaps, MOST_NAMES), **self._measured()
+        )
+
+    def _readings(self) -> Iterator[str]:
+        say, also = self.say, self.first["also"]
+        each = [
+            say("headline.also.at", **self._figures(e), **self._place(e))
+            for e in also
+            if e["reading"] == "at"
+        ]
+        yield say("headline.also.each", readings=each) if each else ""
+        for effect in (effect for effect in also if effect["reading"] != "at"):
+            yield say(f"headline.also.{effect['reading']}", **self._figures(effect))
+
+    def _own_rows(self) -> str:
+        alone = self.values["own_rows"]
+        several = len(self.values["effects"]) > 1
+        level = self.say("headline.for_level", level=alone["effect"]["level"]) if several else ""
+        return self.say("headline.own_rows", **alone, level=level, **self._figures(alone["effect"]))
+
+    def _others(self) -> str:
+        say, effect, others = self.say, self.first, self.values["others"]
+        lowest, highest = others[0], others[-1]
+        models = quoted_models([other["model"] for other in others], self.context)
+        distance = max(abs(other["estimate"] - effect["estimate"]) for other in others)
+        if distance < _half_width(effect) / 5:
+            return say("headline.steady", models=models)
+        low, high = (self._amount(end["estimate"], effect) for end in (lowest, highest))
+        if low == high:
+            return say("headline.other", models=models, estimate=low)
+        return say(
+            "headline.range",
+            low=low,
+            high=high,
+            low_model=quoted_model(lowest["model"], self.context),
+            high_model=quoted_model(highest["model"], self.context),
+        )
+
+    def _place(self, effect: Values) -> dict[str, str]:
+        by = self.context.label(effect["by"] or "")
+        return {"by": by, "at": effect["at"], "against": effect["against"]}
+
+    def _figures(self, effect: Values, form: str = "short_interval") -> dict[str, str]:
+        estimate = self._amount(effect["estimate"], effect)
+        return {"estimate": estimate, "interval": self._interval(effect, form)}
+
+    def _with_unit(self, size: str, effect: Values) -> str:
+        in_units = effect["response"] == "units"
+        return amount(self.context, self.fit.outcome.text, size) if in_units else size
+
+    def _amount(self, value: float, effect: Values) -> str:
+        size = self._with_unit(numbers.signed(_digits(value, effect)), effect)
+        return self.say(f"headline.amount.{effect['response']}", size=size)
+
+    def _interval(self, effect: Values, form: str = "interval") -> str:
+        if not _is_bounded(effect):
+            return self.say("headline.no_interval")
+        sign = "%" if effect["response"] == "percent" else ""
+        ends = {
+            end: numbers.signed(_digits(effect[f"ci_{end}"], effect)) + sign
+            for end in ("low", "high")
+        }
+        return self.say(f"headline.{form}", **ends)
 
 
-def _others(effect: Mapping[str, Any], others: list[Mapping[str, Any]], context: Context) -> str:
-    say, lowest, highest = context.say, others[0], others[-1]
-    models = quoted_models([other["model"] for other in others], context)
-    distance = max(abs(other["estimate"] - effect["estimate"]) for other in others)
-    if distance < (effect["ci_high"] - effect["ci_low"]) / 10:
-        return say("findings.effect.steady", models=models)
-    low, high = (_amount(end["estimate"], effect, context) for end in (lowest, highest))
-    if low == high:
-        return say("findings.effect.other", models=models, estimate=low)
-    return say(
-        "findings.effect.range",
-        low=low,
-        high=high,
-        low_model=quoted_model(lowest["model"], context),
-        high_model=quoted_model(highest["model"], context),
+def _is_bounded(effect: Values) -> bool:
+    return effect["ci_low"] is not None and effect["ci_high"] is not None
+
+
+def _half_width(effect: Values) -> float:
+    return (effect["ci_high"] - effect["ci_low"]) / 2 if _is_bounded(effect) else 0.0
+
+
+def _digits(value: float, effect: Values) -> str:
+    """No more than the interval can bear, and the same for every figure of one effect."""
+    return numbers.fixed(
+        value, numbers.estimate_decimals(effect["estimate"], _half_width(effect), 2)
     )

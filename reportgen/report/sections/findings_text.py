@@ -231,4 +231,5 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "fragile_significance": _fragile,
     "collinearity": _of_variables,
     "unseen_levels": _of_variables,
+    "dot_left_out": lambda say: [say(say["reason"], n=len(say["variables"]))],
 }

@@ -1,0 +1,130 @@
+"""What time does to an effect: it may build up, rest on a shared trend, or be biased."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.analysis.effects.predictor import Predictor, Quantity
+from reportgen.analysis.effects.tree import Tree
+from reportgen.design.expression import Call, Literal
+from reportgen.linalg.factor import Factor
+from reportgen.linalg.inference import Inference
+from reportgen.models.ols import regress
+from reportgen.schema.models import Coefficient
+
+_TREND = -2
+"""The number of a generated design column."""
+_TOLERATED_BIAS = 0.5
+"""In standard errors. Half of one brings a 95% interval down to 92%."""
+
+
+class Dynamics:
+    def __init__(self, predictor: Predictor, inference: Inference) -> None:
+        self.predictor, self.inference, self.model = predictor, inference, predictor.model
+
+    @cached_property
+    def feedback(self) -> Quantity | None:
+        """ρ, the sum of the coefficients on lags of the outcome, however they are written."""
+        predictor, model = self.predictor, self.model
+        calendar = predictor.variables.calendar
+        if calendar is None or not calendar.regular or model.link:
+            return None
+        tree, lagged = Tree(predictor.variables.scope), {}
+        gradient = np.zeros(len(model.params.beta))
+        for position, column in enumerate(model.params.columns):
+            match predictor.pieces[position]:
+                case ((node, None),):
+                    periods = tree.lag(node) or 1
+                    if periods not in lagged:
+                        past = Call(
+                            "lag", (model.data.task.formula.outcome, Literal(float(periods)))
+                        )
+                        lagged[periods] = predictor.rows(predictor.variables.column(past).values)
+                    gradient[position] = _same(lagged[periods], predictor.design.raw(column))
+        return Quantity(float(gradient @ model.params.beta), gradient) if gradient.any() else None
+
+    def long_run(self, effect: Quantity) -> tuple[Quantity, Coefficient] | None:
+        """β/(1 − ρ), with Fieller's interval: the θ at which β − θ(1 − ρ) = 0 is not rejected.
+
+        There is no interval where ρ may be 1, and no long run where the estimate is not stable.
+        """
+        feedback = self.feedback
+        if feedback is None or abs(feedback.value) >= 1 or effect.gradient @ feedback.gradient:
+            return None
+        room = 1 - feedback.value
+        value = effect.value / room
+        quantity = Quantity(
+            value, (effect.gradient + value * feedback.gradient) / room, effect.varies
+        )
+        row = self.inference.combination("", value, quantity.gradient)
+        if row.std_error is None or row.ci_high is None:
+            return quantity, row
+        critical = ((row.ci_high - value) / row.std_error) ** 2
+        roots = np.array([effect.gradient, feedback.gradient]) @ self.inference.root
+        (own, shared), (_, other) = critical * roots @ self.inference.meat @ roots.T
+        a, b, c = room**2 - other, effect.value * room + shared, effect.value**2 - own
+        if a <= 0:
+            return quantity, Coefficient("", "estimated", value)
+        half = math.sqrt(max(b * b - a * c, 0.0))
+        p_value = self.inference.combination("", effect.value, effect.gradient).p_value
+        return quantity, replace(
+            row, p_value=p_value, ci_low=(b - half) / a, ci_high=(b + half) / a
+        )
+
+    def is_biased(self, quantity: Quantity, std_error: float) -> bool:
+        """Unit effects bias ρ by about −(1 + ρ)/(T − 1), and others with it (Nickell, 1981)."""
+        periods, feedback = self._periods_per_effect, self.feedback
+        if periods is None or feedback is None:
+            return False
+        own, other = np.array([quantity.gradient, feedback.gradient]) @ self.inference.root
+        bias = (1 + abs(feedback.value)) / max(periods - 1, 1) * (own @ other) / (other @ other)
+        return bool(abs(bias) > _TOLERATED_BIAS * std_error)
+
+    def against_trend(self, quantity: Quantity) -> Coefficient | None:
+        """The same quantity with trend() added, if its interval then excludes the estimate."""
+        if (detrended := self._detrended) is None:
+            return None
+        gradient = np.append(quantity.gradient, 0.0)
+        row = detrended.combination("", float(gradient @ detrended.beta), gradient)
+        if row.ci_low is None or row.ci_high is None:
+            return None
+        return None if row.ci_low <= quantity.value <= row.ci_high else row
+
+    @cached_property
+    def _periods_per_effect(self) -> float | None:
+        """The mean length of a unit's series, where each unit has its own intercept."""
+        design = self.predictor.design
+        if design.timeline is None or not np.ptp(units := design.timeline[0]):
+            return None
+        variables = [design.coder.variable(node) for node in self.predictor.nodes]
+        factors = [variable.values[: design.nobs] for variable in variables if variable.levels]
+        factors += design.effects.codes if design.effects else []
+        for codes in factors:
+            unit_of_level = np.zeros(codes.max() + 1, units.dtype)
+            unit_of_level[codes] = units
+            if (unit_of_level[codes] == units).all():
+                return design.nobs / len(np.unique(codes))
+        return None
+
+    @cached_property
+    def _detrended(self) -> Inference | None:
+        """For least squares on one series. A trend beside its own lags is part of the dynamics."""
+        model, design = self.model, self.predictor.design
+        if design.timeline is None or np.ptp(design.timeline[0]) or not model.traits.least_squares:
+            return None
+        trend = np.zeros(len(design.coder.rows.positions))
+        trend[: design.nobs] = design.timeline[1] - design.timeline[1].mean()
+        if design.effects:
+            trend = design.effects.remove(trend)
+        design, columns = design.with_columns({_TREND: trend}), (*model.params.columns, _TREND)
+        factor = Factor(design, [0, *columns, model.data.layout.outcome])
+        refit = regress(replace(model.data, design=design, factor=factor), columns)
+        return refit.inference if refit.params.columns == columns else None
+
+
+def _same(lagged: np.ndarray, values: np.ndarray) -> bool:
+    known = np.isfinite(lagged)
+    close = np.abs(lagged[known] - values[known]) <= 1e-6 * np.ptp(values)
+    return bool(known.mean() > 0.5 and close.all())
