@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
@@ -14,7 +14,7 @@ from reportgen.writers.alignment import AlignedTable, Placed, aligned
 from reportgen.writers.table_parts import TEXT_WIDTH, TablePart, split
 
 Attributes = dict[str, str | int | None]
-"""Of an HTML element. Those that are None are not written."""
+"""Of an HTML element. Those that are empty are not written."""
 
 _SHORT_ASIDE = re.compile(r"\([^()]{3,10}\)")
 _LONG_NAME = re.compile(r"\w{24,}")
@@ -26,7 +26,7 @@ _PRINTED_EMS = TEXT_WIDTH / 9
 @dataclass(frozen=True)
 class HtmlCell:
     tag: Literal["th", "td"]
-    attributes: Attributes
+    attributes: Markup
     html: Markup
     text: str
     value: float | None
@@ -37,14 +37,14 @@ class HtmlCell:
 @dataclass(frozen=True)
 class HtmlRow:
     cells: list[HtmlCell]
-    attributes: Attributes = field(default_factory=dict)
+    attributes: Markup
 
 
 @dataclass(frozen=True)
 class HtmlGroup:
     rows: list[HtmlRow]
     title: str | None
-    attributes: Attributes
+    attributes: Markup
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,7 @@ class HtmlTable:
 def for_screen(table: Table, write_rows: Callable[[HtmlTable], Markup]) -> list[HtmlTable]:
     """The whole table, with the numbers that its controls need."""
     grid = aligned(table)
-    groups = _groups(table, grid, lambda placed: _screen_data(grid, placed), lambda _: False)
-    for index, group in enumerate(groups):
-        group.attributes["id"] = f"{table.id}-row-{index}"
+    groups = _groups(table, grid, lambda placed: _screen_data(grid, placed), None)
     # A table of few columns stays narrow, so that the eye can cross it.
     most = sum(20 if column.kind == "l" else 8 for column in grid.columns)
     style = f"max-width:{max(most, 34)}rem;--print-zoom:{_print_zoom(grid):.2f}"
@@ -100,7 +98,7 @@ def _printed(part: TablePart, write_rows: Callable[[HtmlTable], Markup]) -> Html
         part.table,
         len(part.widths),
         _head(part.aligned),
-        _groups(part.table, part.aligned, indent, part.holds_on),
+        _groups(part.table, part.aligned, indent, part),
         f"width:{sum(part.widths):.2f}pt;font-size:{part.size}pt",
         write_rows,
         part.widths,
@@ -145,15 +143,17 @@ def _head(grid: AlignedTable) -> list[HtmlRow]:
         html = _SHORT_ASIDE.sub(r'<span class="whole">\g<0></span>', escape(placed.text))
         return _element(placed, html, {"scope": "col"} if html else {})
 
-    return [HtmlRow(list(map(heading, row))) for row in grid.header]
+    return [HtmlRow(list(map(heading, row)), Markup()) for row in grid.header]
 
 
 def _groups(
     table: Table,
     grid: AlignedTable,
     more: Callable[[Placed], Attributes],
-    holds_on: Callable[[int], bool],
+    printed: TablePart | None,
 ) -> list[HtmlGroup]:
+    """On screen each group has an address. On paper some may not end a page."""
+
     def cell(placed: Placed) -> HtmlCell:
         html = _LONG_NAME.sub(lambda name: name[0].replace("_", "_<wbr>"), escape(placed.text))
         attributes = more(placed)
@@ -164,13 +164,15 @@ def _groups(
 
     def row(cells: tuple[Placed, ...]) -> HtmlRow:
         shown = [cell(placed) for placed in cells if placed.rows]
-        return HtmlRow(shown, {"class": _PAIR_CLASSES.get(cells[0].rows)})
+        return HtmlRow(shown, _written({"class": _PAIR_CLASSES.get(cells[0].rows)}))
 
     groups = []
     for index, (group, rows) in enumerate(zip(table.body, grid.body, strict=True)):
-        wanted = (("rule", group.rule_above), ("held", holds_on(index)))
+        wanted = (("rule", group.rule_above), ("held", printed and printed.holds_on(index)))
         classes = " ".join(name for name, applies in wanted if applies)
-        groups.append(HtmlGroup(list(map(row, rows)), group.title, {"class": classes or None}))
+        address = None if printed else f"{table.id}-row-{index}"
+        attributes = _written({"class": classes, "id": address})
+        groups.append(HtmlGroup(list(map(row, rows)), group.title, attributes))
     return groups
 
 
@@ -180,4 +182,11 @@ def _element(placed: Placed, html: str, attributes: Attributes) -> HtmlCell:
     if cell.span > 1:
         attributes["colspan"] = cell.span
     tag: Literal["th", "td"] = "th" if "scope" in attributes else "td"
-    return HtmlCell(tag, attributes, Markup(html), cell.text, cell.value, cell.mark, placed.ruled)
+    return HtmlCell(
+        tag, _written(attributes), Markup(html), cell.text, cell.value, cell.mark, placed.ruled
+    )
+
+
+def _written(attributes: Attributes) -> Markup:
+    pairs = (f' {name}="{escape(str(value))}"' for name, value in attributes.items() if value)
+    return Markup("".join(pairs))

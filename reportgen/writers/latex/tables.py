@@ -101,7 +101,7 @@ def _cell(part: TablePart, placed: Placed) -> str:
     if placed.kind == "d":
         lead, trail = part.aligned.columns[placed.start].padding(placed.text)
         # Of no width, so that a wider font than was planned for cannot wrap a number.
-        return rf"\makebox[0pt]{{{phantom(lead)}{text}{phantom(trail)}}}"
+        return rf"\makebox[0pt]{{{_phantom(lead)}{text}{_phantom(trail)}}}"
     if placed.cell.style == "indent":
         text = rf"\leftskip1em {text}"
     if placed.rows == 2 and part.lines(placed) > 1:
@@ -118,5 +118,5 @@ def _spanning(part: TablePart, placed: Placed, text: str, foot: str) -> str:
     return rf"\multicolumn{{{placed.cell.span}}}{{{column}}}{{{text}}}"
 
 
-def phantom(text: str) -> str:
+def _phantom(text: str) -> str:
     return rf"\hphantom{{{escape(text)}}}" if text else ""
