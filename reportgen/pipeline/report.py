@@ -23,9 +23,11 @@ from reportgen.system import workers
 from reportgen.system.files import write_files
 from reportgen.system.progress import step
 from reportgen.writers import formats as writers
+from reportgen.writers.objects import figures_of, tables_of
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from reportgen.analysis.analyse import Models
 
@@ -89,6 +91,19 @@ class Report:
         import pandas as pd
 
         return pd.DataFrame(coefficient_rows(self.analysis))
+
+    @cached_property
+    def figures(self) -> "dict[str, Figure]":
+        """The report's figures as matplotlib figures, by their ids in the HTML.
+
+        Edit and save them as you like; the report's own files do not change.
+        """
+        return figures_of(self.document)
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """The report's tables, by their ids in the HTML, with numbers at full precision."""
+        return tables_of(self.document)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of the result JSON."""

@@ -8,6 +8,7 @@ from support.figures import models, simulated
 from support.sections import FAMILIES, report, texts
 
 import reportgen
+from reportgen.pipeline.report import Report
 from reportgen.report.document import Bullets, Figure, Table
 from reportgen.report.sections.build import build_document
 from reportgen.spec import parse_spec
@@ -97,7 +98,7 @@ def test_what_the_author_lists_links_to_or_comments_on_is_kept(troubled):
 
 
 @pytest.mark.parametrize(("layout", "most"), [("brief", 2), ("standard", 7)])
-def test_the_pages_are_few_and_the_first_has_the_figure(troubled, layout, most):
+def test_the_pages_are_few_and_the_first_has_the_figure(layout, most):
     spec = STUDY | {"report": {"layout": layout, "paper": "Letter", "subtitle": "Monthly note"}}
     frame = simulated(400)
     content = reportgen.run(spec, data=frame).render(["pdf"], "r")["r.pdf"]
@@ -107,10 +108,9 @@ def test_the_pages_are_few_and_the_first_has_the_figure(troubled, layout, most):
 
 
 def test_tables_and_figures_come_by_id_at_full_precision(troubled):
-    from reportgen.writers.objects import figures_of, tables_of
-
-    document = laid_out(troubled, layout="full")
-    tables, figures = tables_of(document), figures_of(document)
+    assert troubled.figures["figure-coefficients"].axes[0].get_xlabel().startswith("Change in y")
+    full = Report(troubled.analysis, parse_spec(STUDY | {"report": {"layout": "full"}}))
+    document, tables, figures = full.document, full.tables, full.figures
     assert set(figures) == {b.id for b in document.blocks() if isinstance(b, Figure)}
     assert figures["figure-path-1"].axes[0].get_xscale() == "log"
     row = troubled.coefficients.set_index(["model", "term"]).loc["Long", "x1"]
