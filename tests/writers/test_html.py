@@ -267,7 +267,10 @@ def test_printing_keeps_all_of_fourteen_models(show, scripts):
     text = " ".join(each.within_bbox(each.bbox).extract_text() for each in pages)
     assert [cell.text for cell in table.body[0].rows[0] if cell.text not in text] == []
     if scripts:
-        assert min(c["size"] for each in pages for c in each.chars if c["text"].isdigit()) > 7
+        printed = show(document(coefficients(2, 3))).pdf(prefer_css_page_size=True)
+        narrow = pdfplumber.open(io.BytesIO(printed)).pages
+        sizes = [each[0].search("term 0")[0]["chars"][0]["size"] for each in (pages, narrow)]
+        assert sizes[0] == pytest.approx(sizes[1])
         assert page.locator("thead tr:last-child th:visible").count() == 13
 
 

@@ -14,6 +14,7 @@ from reportgen.report.sections.evidence import linked_to_evidence
 from reportgen.report.sections.layouts import lead_figure, shortened
 from reportgen.report.sections.numbering import numbered
 from reportgen.report.sections.term_choice import check_table_names
+from reportgen.report.sections.units import check_units
 from reportgen.schema.analysis import Analysis
 from reportgen.spec import Spec
 from reportgen.spec.sections import SECTIONS
@@ -25,6 +26,7 @@ def build_document(analysis: Analysis, spec: Spec) -> Document:
     # A group may lack a level that others have, so a batch checks its groups together.
     if not spec.by:
         check_table_names(context)
+    check_units(context)
     report = spec.report
     sections = _sections(context)
     date = report.date or _today()

@@ -113,3 +113,8 @@ def test_japanese_counts_and_periods():
         "2000年8月1日",
         "17",
     ]
+
+
+def test_a_unit_for_no_variable_is_refused(analysis):
+    with pytest.raises(InputError, match=r"\[units\].*'x00'.*x0"):
+        filled(analysis, "Text", units={"x00": "%"})
