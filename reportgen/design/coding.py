@@ -134,6 +134,11 @@ class Coder:
             column = self.variables.column(node).take(self.selector)
             if column.kind == "category":
                 seen = np.flatnonzero(np.bincount(column.values[: self.rows.nobs]))
+                if is_call(node, "C") and len(children(node)) > 1 and seen[0]:
+                    raise InputError(
+                        f"{text(node)}: none of the rows used has the reference level "
+                        f"{text(children(node)[1])}. Name a level that they have, or keep its rows."
+                    )
                 stored = self.storage.keep(column.values)
                 dummy = column.labelled and column.level_numbers == (0, 1) and len(seen) == 2
                 dummy = dummy and not is_call(self.variables.scope.definition(node), "C")

@@ -79,15 +79,19 @@ class Dynamics:
         if periods is None or feedback is None:
             return False
         own, other = np.array([quantity.gradient, feedback.gradient]) @ self.inference.root
-        bias = (1 + abs(feedback.value)) / max(periods - 1, 1) * (own @ other) / (other @ other)
-        return bool(abs(bias) > _TOLERATED_BIAS * std_error)
+        sizes = np.linalg.norm([own, other], axis=1)
+        # An estimate shares the bias as far as it moves with ρ beyond what chance would give.
+        shared = abs(own @ other) / sizes.prod() - 2 / math.sqrt(self.predictor.design.nobs)
+        bias = (1 + abs(feedback.value)) / max(periods - 1, 1) * shared * sizes[0] / sizes[1]
+        return bool(bias > _TOLERATED_BIAS * std_error)
 
     def against_trend(self, quantity: Quantity) -> Coefficient | None:
         """The same quantity with trend() added, if its interval then excludes the estimate."""
         if (detrended := self._detrended) is None:
             return None
         gradient = np.append(quantity.gradient, 0.0)
-        row = detrended.combination("", float(gradient @ detrended.beta), gradient)
+        shift = quantity.gradient @ (detrended.beta[:-1] - self.model.params.beta)
+        row = detrended.combination("", quantity.value + float(shift), gradient)
         if row.ci_low is None or row.ci_high is None:
             return None
         return None if row.ci_low <= quantity.value <= row.ci_high else row
@@ -110,7 +114,7 @@ class Dynamics:
 
     @cached_property
     def _detrended(self) -> Inference | None:
-        """For least squares on one series. A trend beside its own lags is part of the dynamics."""
+        """For least squares on one series, unless its terms already span a trend."""
         model, design = self.model, self.predictor.design
         if design.timeline is None or np.ptp(design.timeline[0]) or not model.traits.least_squares:
             return None

@@ -81,6 +81,8 @@ class Effects:
             return
         if is_call(target, "log"):
             target = children(target)[0]
+        if self.implied and (threshold := self._threshold_of(target)):
+            yield self._switched(threshold, self._holders(threshold.node))
         holders = self._holders(target)
         columns = [p for p in self.predictor.pieces if any(node in holders for node, _ in p)]
         # A variable with no term of its own, as in treated:post, has no effect of its own.
@@ -93,6 +95,15 @@ class Effects:
             terms = dict.fromkeys(frozenset(node for node, _ in pieces) for pieces in columns)
             for term in (term for term in terms if len(term) > 1):
                 yield from self._interaction(term)
+
+    def _threshold_of(self, target: Node) -> Switch | None:
+        """In x * above it is the jump that was meant, whichever is written first."""
+        for nodes in ([node for node, _ in pieces] for pieces in self.predictor.pieces):
+            if len(nodes) == 2 and any(self.tree.holds(node, target) for node in nodes):
+                for switch in filter(None, (as_switch(self.predictor, node) for node in nodes)):
+                    if (cutoff(self.predictor, switch) or [None])[0] == target:
+                        return switch
+        return None
 
     def _holders(self, *targets: Node) -> list[Node]:
         return [n for n in self.predictor.nodes if any(self.tree.holds(n, t) for t in targets)]

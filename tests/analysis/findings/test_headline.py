@@ -18,7 +18,8 @@ DID = smf.ols("y ~ treated * post", FRAME).fit().params
 
 def quoted(frame, *models, **top):
     result = found(frame, *models, **top)
-    return result["focus_effect"]["effects"][0], result.messages["focus_effect"]
+    first = next(each for each in result.analysis.findings if each.code == "focus_effect")
+    return first.values["effects"][0], result.messages["focus_effect"]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,13 @@ def test_through_a_logit_it_is_a_difference_of_probabilities():
 
 @pytest.mark.parametrize(
     "formula",
-    ["y ~ old * age", "y ~ I(age >= 65) * age", "y ~ old + age + slope", "y ~ old * I(age - 60)"],
+    [
+        "y ~ old * age",
+        "y ~ age * old",
+        "y ~ I(age >= 65) * age",
+        "y ~ old + age + slope",
+        "y ~ old * I(age - 60)",
+    ],
 )
 def test_a_threshold_headlines_the_jump_at_its_cutoff(formula):
     frame = FRAME.assign(age=63 + 5 * X, old=(X >= 0.4) * 1)
@@ -172,3 +179,9 @@ def test_a_short_dynamic_panel_gets_no_interval_for_what_it_biases():
     assert result["focus_effect"]["effects"][0]["ci_low"] is None
     assert "short_panel" in result.warnings
     assert quoted(frame, model, data=data, focus="z")[0]["ci_low"] is not None
+
+
+def test_a_reference_level_that_the_sample_lacks_is_refused():
+    frame = FRAME.assign(year=2010 + np.arange(600) % 4)
+    with pytest.raises(InputError, match="reference level 2012"):
+        found(frame, "y ~ C(year, ref = 2012)", data={"where": "year != 2012"})
