@@ -19,8 +19,9 @@ from reportgen.report.sections.spec_text import spec_content
 from reportgen.schema.analysis import Analysis
 from reportgen.schema.result_json import coefficient_rows, result, scoreboard_rows
 from reportgen.spec import Spec
+from reportgen.spec.inputs import input_files
 from reportgen.system import workers
-from reportgen.system.files import write_files
+from reportgen.system.files import refuse_replacing, write_files
 from reportgen.system.progress import step
 from reportgen.writers import formats as writers
 from reportgen.writers.objects import figures_of, tables_of
@@ -133,12 +134,17 @@ class Report:
         return files
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the format that the suffix names: html, pdf, json, tex, docx, xlsx or md."""
+        """Write the format that the suffix names: html, pdf, json, tex, docx, xlsx or md.
+
+        It replaces whatever is at `path`, but raises InputError if that is one of the run's inputs.
+        """
         target = Path(path)
         suffix = target.suffix.removeprefix(".").lower()
         files = self.render([suffix], target.stem)
         main = files.pop(f"{target.stem}.{suffix}")
-        write_files({target.parent / name: data for name, data in files.items()} | {target: main})
+        paths = {target.parent / name: data for name, data in files.items()} | {target: main}
+        refuse_replacing(paths, input_files(self.spec))
+        write_files(paths)
         return target
 
     def __repr__(self) -> str:

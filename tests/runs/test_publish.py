@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from support.runs import Project, sample
 
+import reportgen
 from reportgen.cli.main import main
 from reportgen.errors import InputError
 from reportgen.runs.batch import workers
@@ -105,3 +106,14 @@ def test_a_failed_groups_page_says_that_it_is_old_until_it_is_made_again(tmp_pat
     assert marks == [[0, 0], [0, 1], [0, 1], [0, 0]]
     assert 'href="./../study.html"' in pages[0]
     assert not list(project.out.rglob("*edited*"))
+
+
+def test_save_replaces_any_file_but_an_input(tmp_path):
+    data, other = tmp_path / "data.xlsx", tmp_path / "other.json"
+    sample().to_excel(data, index=False)
+    other.write_text("mine")
+    before, report = data.read_bytes(), reportgen.fit(data, "y ~ x")
+    with pytest.raises(InputError, match="its own input"):
+        report.save(data)
+    assert data.read_bytes() == before
+    assert report.save(other).read_text("utf-8").startswith("{")
