@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.design.expression import Literal, Name, Node, Operation
+from reportgen.design.expression import Literal, Name, Node, Operation, text
 from reportgen.design.matrix import Design
 from reportgen.design.variables import Variables
 
@@ -43,7 +43,7 @@ def with_stored_products(
         for other, product in _suspects(sample, numeric.index(first)):
             column, second = numeric[product], numeric[other]
             stored = isinstance(column, Name) and column.name not in scope.derived
-            if stored and column not in map(Name, scope.reach([first, second])):
+            if stored and text(column) not in scope.reach([first, second]):
                 weights = _weights(values(first), values(second), values(column))
                 if isinstance(column, Name) and weights is not None:
                     scope.derived[column.name] = _definition(weights, first, second)
