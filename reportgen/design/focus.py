@@ -77,7 +77,12 @@ def _check_main(spec: Spec, tasks: list[Task]) -> None:
 
 
 def _named_main(spec: Spec, tasks: list[Task]) -> list[Task]:
-    return [t for t in tasks if t.name == spec.main or t.name.startswith(f"{spec.main} (")]
+    return [
+        task
+        for task in tasks
+        if spec.main in (task.name, task.parent or task.name)
+        or task.name.startswith(f"{spec.main} (")
+    ]
 
 
 def _has_errors(task: Task) -> bool:

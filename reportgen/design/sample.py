@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from reportgen.design.categories import group_codes
+from reportgen.design.categories import as_category, group_codes
 from reportgen.design.expression import Name, Node, text
 from reportgen.design.scope import located
 from reportgen.design.tasks import Task
@@ -17,7 +17,7 @@ from reportgen.schema.analysis import Dropped, Sample
 from reportgen.spec import Spec
 
 _CAUSES = {
-    "filtered": "filtered out by [data] where",
+    "filtered": "filtered out by 'where'",
     "missing": "missing {}",
     "log_nonpositive": "{} not positive under a log",
     "undefined": "{} undefined",
@@ -122,6 +122,7 @@ class Sampler:
             with located("data.where"):
                 wanted = truth(variables, variables.scope.expression(spec.data.where))
             tally.drop("filtered", None, ~wanted)
+        self._keep_own_rows(tally, tasks[0])
         for name in filter(None, (spec.data.time, spec.data.unit, spec.validation.fold_column)):
             tally.require(variables, Name(name))
         seen: set[Node] = set()
@@ -142,6 +143,16 @@ class Sampler:
         ):
             pass
         return tally
+
+    def _keep_own_rows(self, tally: _Tally, task: Task) -> None:
+        """Models that share rows have one `where` and one level of `split`."""
+        with located(task.place):
+            if task.where:
+                tally.drop("filtered", text(task.where), ~truth(self.variables, task.where))
+            if task.split and task.level is not None:
+                column = as_category(self.variables.column(task.split), text(task.split))
+                others = (column.values != column.levels.index(task.level)) & ~column.missing
+                tally.drop("filtered", text(task.split), others)
 
     def _drop_zero_weights(self, tally: _Tally, node: Node) -> None:
         weights = self.variables.numbers(node)

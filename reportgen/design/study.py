@@ -17,6 +17,7 @@ from reportgen.design.functions import LEARNED
 from reportgen.design.leaks import find_leak
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
+from reportgen.design.splits import split_tasks
 from reportgen.design.tasks import Task, resolve_tasks
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError, private
@@ -57,7 +58,9 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
         variables = replace(variables, calendar=_calendar(spec, variables))
     if scope.calls(chain(*(task.variables for task in tasks)), *LEARNED):
         variables = replace(variables, teaching_rows=_teaching_rows(spec, variables))
-    rows = _samples(spec, variables, tasks)
+    sampler = Sampler(spec, variables)
+    tasks = split_tasks(sampler, tasks)
+    rows = _samples(spec, sampler, tasks)
     focus = choose_focus(spec, variables, tasks)
     folds = _folds(spec, variables, tasks, rows)
     vocabulary = Vocabulary()
@@ -92,6 +95,7 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
                 )
     problems.refuse()
     tasks = [replace(task, leak=find_leak(task, scope)) for task in tasks]
+    where += [task.where for task in tasks if task.where]
     used = scope.reach(chain(roles, where, *(task.variables for task in tasks)))
     return scope, tasks, [name for name in used if name not in scope.derived]
 
@@ -132,21 +136,27 @@ def _teaching_rows(spec: Spec, variables: Variables) -> np.ndarray:
     return rows
 
 
-def _samples(spec: Spec, variables: Variables, tasks: list[Task]) -> dict[str, Rows]:
-    sampler = Sampler(spec, variables)
-    if spec.sample == "common":
-        return {"common": sampler.rows(tasks)}
-    samples: dict[str, Rows] = {}
+def _samples(spec: Spec, sampler: Sampler, tasks: list[Task]) -> dict[str, Rows]:
+    """By the name of the first model that uses them. Samples with the same rows are one."""
+    sharing: dict[object, list[Task]] = {}
     for task in tasks:
-        own = sampler.rows([task])
+        outcome = sampler.variables.scope.definition(task.formula.outcome)
+        ground = {"auto": outcome, "common": None, "own": task.name}[spec.sample]
+        sharing.setdefault((ground, task.where, task.split, task.level), []).append(task)
+    samples: dict[str, Rows] = {}
+    for members in sharing.values():
+        own = sampler.rows(members)
         same = (
             key for key, rows in samples.items() if np.array_equal(rows.positions, own.positions)
         )
-        key = next(same, task.name)
+        key = next(same, members[0].name)
         if key in samples:
-            models = (*samples[key].summary.models, task.name)
+            names = {*samples[key].summary.models, *own.summary.models}
+            models = tuple(task.name for task in tasks if task.name in names)
             own = replace(samples[key], summary=replace(samples[key].summary, models=models))
         samples[key] = own
+    if len(samples) == 1 and spec.sample != "own":
+        return {"common": samples[tasks[0].name]}
     return samples
 
 

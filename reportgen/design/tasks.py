@@ -1,11 +1,12 @@
 """The spec's models with `extends`, defaults and '.' resolved, checked against the columns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from reportgen.design.expression import Name, Node, children, is_call, names_in, text
+from reportgen.design.expression import Call, Name, Node, children, is_call, names_in, quoted, text
 from reportgen.design.formula import Formula, FormulaTerm, expand, sides
 from reportgen.design.scope import Problems, Scope
 from reportgen.errors import InputError, did_you_mean
@@ -15,6 +16,7 @@ from reportgen.spec.estimators import Estimator, estimator_for
 from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec
 
 Table = ModelSpec | LassoSpec | SweepSpec
+_LEFT_SIDE = re.compile(r"^(?:`[^`]*`|[^`~～〜˜∼])*(?=[~～〜˜∼])")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class ErrorChoice:
 
 @dataclass(frozen=True)
 class Task:
-    """One table of the spec, ready to fit."""
+    """One table of the spec, or one of its columns by outcome or level, ready to fit."""
 
     table: Table
     source: str
@@ -44,6 +46,18 @@ class Task:
     """A sweep has none."""
     leak: Leak | None = None
     """Why it cannot be validated."""
+    where: Node | None = None
+    split: Node | None = None
+    level: str | None = None
+    """The value of `split` in its rows."""
+    parent: str | None = None
+    """The name of its table, where `split` or `outcomes` make several tasks of that."""
+
+    def renamed(self, tag: str) -> "Task":
+        """As one column of its table: 'Wages [hours]', then 'Wages [hours, female = 1]'."""
+        name = f"{self.name[:-1]}, {tag}]" if self.parent else f"{self.name} [{tag}]"
+        table = self.table.model_copy(update={"name": name})
+        return replace(self, table=table, parent=self.parent or self.name)
 
     @property
     def name(self) -> str:
@@ -59,7 +73,7 @@ class Task:
         weights = [self.weights] if self.weights else []
         clusters = map(Name, self.errors.cluster)
         used = chain(self.formula.variables, *self.extra, weights, self.absorb, clusters)
-        return tuple(dict.fromkeys(used))
+        return tuple(dict.fromkeys(chain(used, filter(None, [self.split]))))
 
 
 def resolve_tasks(spec: Spec, scope: Scope, roles: list[str], problems: Problems) -> list[Task]:
@@ -73,7 +87,7 @@ def resolve_tasks(spec: Spec, scope: Scope, roles: list[str], problems: Problems
         with problems.at(_place(table)):
             if any(table.name == earlier.name for earlier in tables[:position]):
                 raise InputError("the name is used twice. Give each table its own.")
-            tasks.append(resolver.task(table))
+            tasks += resolver.tasks(table)
     return tasks
 
 
@@ -94,29 +108,51 @@ class _Resolver:
         weights = {table.weights for table in self.tables.values()}
         self.roles = {*roles, *weights}
 
-    def task(self, table: Table) -> Task:
+    def tasks(self, table: Table) -> list[Task]:
         if isinstance(table, SweepSpec):
             added = self.terms([table.add] if table.add else [], [])
             formula = self.formula([table.formula], list(chain(*added)))
             added = self.terms([table.add] if table.add else [], formula.variables)
-            return Task(table, table.formula, formula, ErrorChoice("classical"), extra=added)
+            return [Task(table, table.formula, formula, ErrorChoice("classical"), extra=added)]
         lineage = self.lineage(table)
         # Options pass down a lineage as its formula does.
         inherited = {
             key: getattr(ancestor, key)
             for ancestor in lineage
-            for key in ancestor.model_fields_set & {"weights", "absorb", *_MODEL_KEYS}
+            for key in ancestor.model_fields_set
+            & {"weights", "absorb", *_MODEL_KEYS, *_COLUMN_KEYS}
             if key in type(table).model_fields
         }
         table = table.model_copy(update=inherited)
-        sources = [str(lineage[0].formula), *(link.add for link in lineage if link.add)]
+        outcomes = list(dict.fromkeys(map(self.scope.expression, table.outcomes)))
+        if not outcomes:
+            return [self.task(table, lineage, str(lineage[0].formula), [])]
+        right = _LEFT_SIDE.sub("", str(lineage[0].formula))
+        return [
+            self.task(table, lineage, f"{text(node, quoted)} {right}", outcomes).renamed(text(node))
+            for node in outcomes
+        ]
+
+    def task(
+        self,
+        table: ModelSpec | LassoSpec,
+        lineage: list[ModelSpec | LassoSpec],
+        first_formula: str,
+        outcomes: list[Node],
+    ) -> Task:
+        sources = [first_formula, *(link.add for link in lineage if link.add)]
+        where = self.scope.expression(table.where) if table.where else None
+        split = self.scope.expression(table.split) if table.split else None
         weights = self.scope.expression(table.weights) if table.weights else None
         absorb = tuple(dict.fromkeys(map(self.scope.expression, table.absorb)))
         instruments = self.terms(table.instruments, []) if isinstance(table, ModelSpec) else ()
-        formula = self.formula(sources, [*filter(None, [weights]), *absorb, *chain(*instruments)])
+        used = [*filter(None, [weights, split]), *absorb, *chain(*instruments)]
+        used += map(Name, self.scope.reach(outcomes))
+        formula = _within_levels(self.formula(sources, used), split)
         source = " + ".join(sources).replace("+ -", "-")
         task = Task(table, source, formula, self.errors(lineage), weights, absorb)
         task = replace(task, estimator=estimator_for(_section(table), table))
+        task = replace(task, where=where, split=split)
         if isinstance(table, ModelSpec):
             task = replace(task, special=self.terms(table.endogenous, []), extra=instruments)
         else:
@@ -192,6 +228,23 @@ class _Resolver:
 
 
 _MODEL_KEYS = ("kind", "endogenous", "instruments")
+_COLUMN_KEYS = ("where", "split", "outcomes")
+
+
+def _within_levels(formula: Formula, split: Node | None) -> Formula:
+    """Without the terms that only repeat others once `split` is constant."""
+    if split is None:
+        return formula
+    if split == formula.outcome:
+        raise InputError(f"{text(split)} is the outcome. Split by another variable.")
+    constant = {split, Call("C", (split,))}
+    spanned = {frozenset(), *map(frozenset, formula.terms)}
+    terms = (
+        term
+        for term in formula.terms
+        if constant.isdisjoint(term) or frozenset(term) - constant not in spanned
+    )
+    return replace(formula, terms=tuple(terms))
 
 
 def _with_treatment(task: Task, treatment: tuple[FormulaTerm, ...]) -> Task:

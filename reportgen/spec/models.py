@@ -9,6 +9,7 @@ from reportgen.spec.base import Names, SpecTable
 ErrorKind = Literal["auto", "classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
 Rule = Literal["aic", "bic", "cv", "1se", "ebic", "plugin"]
 MAX_FOLDS = 200
+MAX_OUTCOMES = 200
 
 
 class ErrorOptions(SpecTable):
@@ -28,6 +29,12 @@ class _Estimated(ErrorOptions):
     add: str | None = None
     weights: str | None = None
     absorb: Names = ()
+    where: str | None = None
+    """This model's own rows, among those that pass `[data] where`."""
+    split: str | None = None
+    """A column of the table for each of this variable's levels."""
+    outcomes: Names = Field((), max_length=MAX_OUTCOMES)
+    """A column of the table for each, in place of the formula's left side."""
 
     @model_validator(mode="after")
     def _has_one_formula(self) -> Self:

@@ -15,7 +15,8 @@ from reportgen.spec.source import DataSpec
 class Spec(ErrorOptions):
     title: str | None = None
     language: Literal["en", "ja"] = "en"
-    sample: Literal["common", "own"] = "common"
+    sample: Literal["auto", "common", "own"] = "auto"
+    """Which models share rows: those of one outcome, all, or none. `where` always sets apart."""
     focus: Names | None = None
     main: str | None = None
     """The model that page one quotes."""

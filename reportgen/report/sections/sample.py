@@ -33,7 +33,8 @@ def _summary(context: Context, samples: Sequence[Sample]) -> str:
     if context.analysis.reading is None or not samples:
         return ""
     if len(samples) > 1:
-        return say("sample.several")
+        shared = context.spec.sample == "auto" and any(len(s.models) > 1 for s in samples)
+        return say.sentences(say("sample.several"), say("sample.by_outcome") if shared else "")
     sample = samples[0]
     read, first, last = _rows_read(sample), sample.first_period, sample.last_period
     shared = len(sample.models) > 1 and any(lost.cause != "filtered" for lost in sample.dropped)
@@ -49,7 +50,7 @@ def _summary(context: Context, samples: Sequence[Sample]) -> str:
         say("sample.units", n=sample.units, name=context.label(context.spec.data.unit or ""))
         if sample.units
         else "",
-        say("sample.common") * (shared and context.spec.sample == "common"),
+        say("sample.common") * (shared and context.spec.sample != "own"),
     )
 
 
