@@ -77,7 +77,8 @@ def fullest(fits: Iterable[Fit]) -> Fit:
 def is_main(analysis: Analysis, fit: Fit) -> bool:
     """The author named it, or the table that it is a column of."""
     main = analysis.main
-    return main is not None and (main in (fit.name, fit.source) or fit.name.startswith(f"{main} ("))
+    columns = (f"{main} (", f"{main} [")
+    return main is not None and (main in (fit.name, fit.source) or fit.name.startswith(columns))
 
 
 def leading_models(analysis: Analysis) -> list[Fit]:
