@@ -1,6 +1,6 @@
 """Columns as categories, groups or numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -30,8 +30,30 @@ def group_codes(column: Column) -> np.ndarray:
     """A code for each distinct value, and -1 for none."""
     if column.kind == "category":
         return column.values
-    codes = np.unique(column.values, return_inverse=True)[1]
-    return np.where(column.missing, -1, codes)
+    known = ~column.missing
+    if known.all():
+        return _ranks(column.values)
+    codes = np.full(len(known), -1)
+    codes[known] = _ranks(column.values[known])
+    return codes
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Each value's place among the distinct ones. Identifiers can be counted, without a sort."""
+    if len(values) and values.dtype.kind in "if":
+        low, high = float(values.min()), float(values.max())
+        if high - low < 4 * len(values) and abs(low) < 2**52:
+            whole = values.astype(np.int64)
+            if (whole == values).all():
+                return renumber(whole - int(low))
+    return np.unique(values, return_inverse=True)[1]
+
+
+def a_row_of_each(codes: np.ndarray) -> np.ndarray:
+    """For each code from 0, a row that has it."""
+    rows = np.zeros(codes.max(initial=-1) + 2, np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows[:-1]
 
 
 def renumber(codes: np.ndarray) -> np.ndarray:
@@ -42,8 +64,8 @@ def renumber(codes: np.ndarray) -> np.ndarray:
 
 def as_category(column: Column, name: str, reference: float | str | None = None) -> Column:
     if column.kind != "category":
-        distinct = np.unique(column.values[~column.missing])
         codes = group_codes(column).astype(np.int32)
+        distinct = column.values[a_row_of_each(codes)]
         if column.kind == "date":
             column = Column("category", codes, tuple(np.datetime_as_string(distinct, "auto")))
         else:
@@ -74,9 +96,20 @@ def crossed_codes(columns: Iterable[Column], rows: int) -> np.ndarray:
     codes = np.zeros(rows, np.int64)
     for column in columns:
         own = group_codes(column)
-        crossed = np.unique(codes * (int(own.max()) + 1) + own, return_inverse=True)[1]
-        codes = np.where((codes < 0) | (own < 0), -1, crossed)
+        known = (codes >= 0) & (own >= 0)
+        crossed = _ranks((codes * (int(own.max()) + 1) + own)[known])
+        codes[~known], codes[known] = -1, crossed
     return codes
+
+
+def crossed_category(categories: Sequence[Column]) -> Column:
+    """A level for each combination of levels that occurs, named like 'Kenya:2015'."""
+    codes = crossed_codes(categories, len(categories[0].values))
+    rows = a_row_of_each(codes)
+    names = (np.array(each.levels, object)[each.values[rows]] for each in categories)
+    return Column(
+        "category", codes.astype(np.int32), tuple(map(":".join, zip(*names, strict=True)))
+    )
 
 
 def level_named(column: Column, name: str, level: float | str) -> int:

@@ -45,6 +45,8 @@ class Operation:
 
 Node = Literal | Name | Dot | Call | Operation
 
+CROSS = ":"
+"""The function of a crossed factor, such as origin:year. No formula can call it."""
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "%in%")
 # R's precedence.
 INFIX = {"~": 1, "|": 2, "&": 3, **dict.fromkeys(COMPARISONS, 5)}
@@ -91,6 +93,8 @@ def text(node: Node, spell: Callable[[str], str] = str) -> str:
             return f'"{value}"' if isinstance(value, str) else f"{value:.15g}"
         case Call("by", groups):
             return f"by = {text(Call('c', groups) if len(groups) > 1 else groups[0], spell)}"
+        case Call(function, operands) if function == CROSS:
+            return ":".join(text(operand, spell) for operand in operands)
         case Call(function, operands):
             return f"{function}({', '.join(text(operand, spell) for operand in operands)})"
         case Operation():

@@ -56,7 +56,7 @@ STATISTICS = ("mean", "sum", "sd", "min", "max", "median", "count")
 LEARNED = (*STATISTICS, "scale", "winsor")
 """Functions that learn from a whole column, or from each group that `by` names."""
 
-ARITY = dict.fromkeys(["I", *NUMERIC, *DATE_PARTS, *LEARNED, "is.na"], (1, 1)) | {
+ARITY = dict.fromkeys(["I", "offset", *NUMERIC, *DATE_PARTS, *LEARNED, "is.na"], (1, 1)) | {
     "C": (1, 2),
     "lag": (1, 2),
     "lead": (1, 2),

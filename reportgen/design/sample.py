@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from reportgen.design.categories import as_category, group_codes
+from reportgen.design.counts import repeats_of
 from reportgen.design.expression import Name, Node, text
 from reportgen.design.scope import located
 from reportgen.design.tasks import Task
@@ -25,12 +26,16 @@ _CAUSES = {
     "lead": "no later period for {}",
     "zero_weight": "zero weight",
     "singleton": "alone in a level of {}",
+    "all_zero": "in a level of {} whose outcomes are all zero",
 }
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Positions in the dataset: the rows that train, in time order, and then the holdout."""
+    """Positions in the dataset: the rows that train, in time order, and then the holdout.
+
+    With `counts`, a row comes as often as it counts. The summary is of the data's own rows.
+    """
 
     positions: np.ndarray
     nobs: int
@@ -45,6 +50,7 @@ class _Tally:
     def __init__(self, rows: int) -> None:
         self.kept = np.ones(rows, bool)
         self.lost: Counter[tuple[str, str | None]] = Counter()
+        self.repeats: np.ndarray | None = None
 
     def drop(self, cause: str, variable: str | None, rows: np.ndarray) -> int:
         count = int(np.count_nonzero(rows & self.kept))
@@ -113,7 +119,10 @@ class Sampler:
         if spec.data.unit:
             units = variables.groups(Name(spec.data.unit), training)
             summary = replace(summary, units=int(units.max()) + 1)
-        return Rows(np.append(training, np.flatnonzero(held_out)), len(training), summary)
+        positions = np.append(training, np.flatnonzero(held_out))
+        if (repeats := tally.repeats) is None:
+            return Rows(positions, len(training), summary)
+        return Rows(positions.repeat(repeats[positions]), int(repeats[training].sum()), summary)
 
     def _complete_rows(self, tasks: Sequence[Task]) -> _Tally:
         spec, variables = self.spec, self.variables
@@ -134,15 +143,35 @@ class Sampler:
                 seen.update(task.variables)
                 if task.weights:
                     self._drop_zero_weights(tally, task.weights)
-        factors = dict.fromkeys(chain(*(task.absorb for task in tasks)))
-        codes = {text(node): group_codes(variables.column(node)) + 1 for node in factors}
-        # Dropping one singleton can make another.
-        while sum(
-            tally.drop("singleton", name, np.bincount(groups, tally.kept)[groups] == 1)
-            for name, groups in codes.items()
-        ):
-            pass
+                if task.counts:
+                    tally.repeats = repeats_of(task, variables, tally.kept)
+                    tally.drop("zero_weight", text(task.counts), tally.repeats == 0)
+        self._drop_uninformative_groups(tally, tasks)
         return tally
+
+    def _drop_uninformative_groups(self, tally: _Tally, tasks: Sequence[Task]) -> None:
+        """An effect fits a singleton exactly, and a Poisson effect a group of zeros too."""
+        factors = dict.fromkeys(chain(*(task.absorb for task in tasks)))
+        codes = {node: group_codes(self.variables.column(node)) + 1 for node in factors}
+        of_counts = dict.fromkeys(
+            (task.formula.outcome, node)
+            for task in tasks
+            for node in task.absorb
+            if task.estimator and task.estimator.traits.family == "poisson"
+        )
+        dropped = 1
+        # Dropping one group can make another.
+        while dropped:
+            dropped = 0
+            for outcome, node in of_counts:
+                with located(tasks[0].place):
+                    nonzero = tally.kept & (self.variables.numbers(outcome) != 0)
+                empty = np.bincount(codes[node], nonzero) == 0
+                dropped += tally.drop("all_zero", text(node), empty[codes[node]])
+            for node, groups in codes.items():
+                sizes = tally.kept if tally.repeats is None else tally.kept * tally.repeats
+                alone = np.bincount(groups, sizes) == 1
+                dropped += tally.drop("singleton", text(node), alone[groups])
 
     def _keep_own_rows(self, tally: _Tally, task: Task) -> None:
         """Models that share rows have one `where` and one level of `split`."""

@@ -142,7 +142,8 @@ def _samples(spec: Spec, sampler: Sampler, tasks: list[Task]) -> dict[str, Rows]
     for task in tasks:
         outcome = sampler.variables.scope.definition(task.formula.outcome)
         ground = {"auto": outcome, "common": None, "own": task.name}[spec.sample]
-        sharing.setdefault((ground, task.where, task.split, task.level), []).append(task)
+        own_rows = task.where, task.split, task.level, task.counts
+        sharing.setdefault((ground, own_rows), []).append(task)
     samples: dict[str, Rows] = {}
     for members in sharing.values():
         own = sampler.rows(members)

@@ -6,13 +6,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from reportgen.design.expression import Call, Name, Node, children, is_call, names_in, quoted, text
+from reportgen.design.expression import (
+    Call,
+    Name,
+    Node,
+    Operation,
+    children,
+    is_call,
+    names_in,
+    quoted,
+    text,
+    walk,
+)
+from reportgen.design.factors import cluster_name, factor
 from reportgen.design.formula import Formula, FormulaTerm, expand, sides
 from reportgen.design.scope import Problems, Scope
 from reportgen.errors import InputError, did_you_mean
 from reportgen.schema.models import Leak
 from reportgen.spec import Spec
-from reportgen.spec.estimators import Estimator, estimator_for
+from reportgen.spec.estimators import OPTIONS, Estimator, estimator_for
 from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec
 
 Table = ModelSpec | LassoSpec | SweepSpec
@@ -52,6 +64,8 @@ class Task:
     """The value of `split` in its rows."""
     parent: str | None = None
     """The name of its table, where `split` or `outcomes` make several tasks of that."""
+    counts: Node | None = None
+    offset: Node | None = None
 
     def renamed(self, tag: str) -> "Task":
         """As one column of its table: 'Wages [hours]', then 'Wages [hours, female = 1]'."""
@@ -70,7 +84,7 @@ class Task:
     @cached_property
     def variables(self) -> tuple[Node, ...]:
         """Everything that a row must have."""
-        weights = [self.weights] if self.weights else []
+        weights = filter(None, [self.weights, self.counts, self.offset])
         clusters = map(Name, self.errors.cluster)
         used = chain(self.formula.variables, *self.extra, weights, self.absorb, clusters)
         return tuple(dict.fromkeys(chain(used, filter(None, [self.split]))))
@@ -106,13 +120,16 @@ class _Resolver:
         extendable: list[ModelSpec | LassoSpec] = [*spec.model, *spec.lasso]
         self.tables = {table.name: table for table in extendable}
         weights = {table.weights for table in self.tables.values()}
-        self.roles = {*roles, *weights}
+        counts = {table.counts for table in self.tables.values()}
+        self.roles = {*roles, *weights, *counts}
 
     def tasks(self, table: Table) -> list[Task]:
         if isinstance(table, SweepSpec):
             added = self.terms([table.add] if table.add else [], [])
             formula = self.formula([table.formula], list(chain(*added)))
             added = self.terms([table.add] if table.add else [], formula.variables)
+            if any(is_call(node, "offset") for node in chain(formula.variables, *added)):
+                raise InputError(f"a sweep has no offset. {OPTIONS['offset']}")
             return [Task(table, table.formula, formula, ErrorChoice("classical"), extra=added)]
         lineage = self.lineage(table)
         # Options pass down a lineage as its formula does.
@@ -120,7 +137,7 @@ class _Resolver:
             key: getattr(ancestor, key)
             for ancestor in lineage
             for key in ancestor.model_fields_set
-            & {"weights", "absorb", *_MODEL_KEYS, *_COLUMN_KEYS}
+            & {"weights", "counts", "offset", "absorb", *_MODEL_KEYS, *_COLUMN_KEYS}
             if key in type(table).model_fields
         }
         table = table.model_copy(update=inherited)
@@ -144,15 +161,21 @@ class _Resolver:
         where = self.scope.expression(table.where) if table.where else None
         split = self.scope.expression(table.split) if table.split else None
         weights = self.scope.expression(table.weights) if table.weights else None
-        absorb = tuple(dict.fromkeys(map(self.scope.expression, table.absorb)))
+        counts = self.scope.expression(table.counts) if table.counts else None
+        offsets = self.offsets(table, sources)
+        absorb = tuple(dict.fromkeys(factor(self.scope, source) for source in table.absorb))
         instruments = self.terms(table.instruments, []) if isinstance(table, ModelSpec) else ()
-        used = [*filter(None, [weights, split]), *absorb, *chain(*instruments)]
+        used = [*filter(None, [weights, counts, split]), *offsets, *chain(*instruments)]
+        used += map(self.scope.definition, absorb)
+        used += absorb
         used += map(Name, self.scope.reach(outcomes))
         formula = _within_levels(self.formula(sources, used), split)
+        formula, offset = _without_offsets(formula, offsets[:1] if table.offset else [])
         source = " + ".join(sources).replace("+ -", "-")
         task = Task(table, source, formula, self.errors(lineage), weights, absorb)
-        task = replace(task, estimator=estimator_for(_section(table), table))
-        task = replace(task, where=where, split=split)
+        task = replace(task, where=where, split=split, counts=counts, offset=offset)
+        options = table.model_copy(update={"offset": offset and text(offset)})
+        task = replace(task, estimator=estimator_for(_section(table), options))
         if isinstance(table, ModelSpec):
             task = replace(task, special=self.terms(table.endogenous, []), extra=instruments)
         else:
@@ -161,6 +184,12 @@ class _Resolver:
                 task = _with_treatment(task, self.terms([table.treatment], []))
         _check(task)
         return task
+
+    def offsets(self, table: ModelSpec | LassoSpec, sources: list[str]) -> list[Node]:
+        """The key's offset, and then any that the formula holds."""
+        written = (part for source in sources for part in walk(self.scope.expression(source)))
+        keyed = [self.scope.expression(table.offset)] if table.offset else []
+        return [*keyed, *(part for part in written if is_call(part, "offset"))]
 
     def lineage(self, table: ModelSpec | LassoSpec) -> list[ModelSpec | LassoSpec]:
         lineage = [table]
@@ -223,8 +252,8 @@ class _Resolver:
             return ErrorChoice(kind, lags=lags if kind == "HAC" else None)
         if not (cluster or data.unit):
             raise InputError('clustered errors need groups. Add cluster = ["column"].')
-        names = dict.fromkeys(cluster or [str(data.unit)])
-        return ErrorChoice(kind, tuple(self.scope.column(name).name for name in names))
+        names = (cluster_name(self.scope, source) for source in cluster or [str(data.unit)])
+        return ErrorChoice(kind, tuple(dict.fromkeys(names)))
 
 
 _MODEL_KEYS = ("kind", "endogenous", "instruments")
@@ -245,6 +274,19 @@ def _within_levels(formula: Formula, split: Node | None) -> Formula:
         if constant.isdisjoint(term) or frozenset(term) - constant not in spanned
     )
     return replace(formula, terms=tuple(terms))
+
+
+def _without_offsets(formula: Formula, keyed: list[Node]) -> tuple[Formula, Node | None]:
+    """The formula's other terms, and the sum of its offsets."""
+    own = [term for term in formula.terms if len(term) == 1 and is_call(term[0], "offset")]
+    if own and keyed:
+        raise InputError("it has both the key 'offset' and offset() in its formula. Keep one.")
+    given = [*keyed, *(term[0] for term in own)]
+    parts = [children(node)[0] if is_call(node, "offset") else node for node in given]
+    if len(parts) > 1:
+        parts = [Operation(("+",) * (len(parts) - 1), tuple(parts))]
+    terms = tuple(term for term in formula.terms if term not in own)
+    return replace(formula, terms=terms), next(iter(parts), None)
 
 
 def _with_treatment(task: Task, treatment: tuple[FormulaTerm, ...]) -> Task:

@@ -11,6 +11,7 @@ from reportgen.design import functions
 from reportgen.design.calendar import Calendar
 from reportgen.design.categories import (
     as_category,
+    crossed_category,
     crossed_codes,
     group_codes,
     in_bands,
@@ -20,6 +21,7 @@ from reportgen.design.categories import (
 )
 from reportgen.design.expression import (
     COMPARISONS,
+    CROSS,
     Call,
     Literal,
     Name,
@@ -67,6 +69,10 @@ class Variables:
             case Call("lag" | "lead" as function, (inner, order)):
                 # Moving today's value leaves the other periods as they were.
                 return self._lagged(self._unmoved.column(inner), order, ahead=function == "lead")
+            case Call(function, operands) if function == CROSS:
+                return crossed_category([as_category(self.column(n), text(n)) for n in operands])
+            case Call("offset", _):
+                raise InputError("offset() is a term of its own. Write y ~ x + offset(log(size)).")
             case Call("cut", (inner, breaks)):
                 return in_bands(self.numbers(inner), _breaks(breaks))
         with np.errstate(all="ignore"):

@@ -10,6 +10,7 @@ from reportgen.schema.traits import Traits
 
 OPTIONS = {
     "absorb": "Add C(group) to the formula instead.",
+    "offset": "Subtract it from the outcome instead, as in I(y - log(size)) ~ x.",
     "instruments": 'They need a [[model]] with kind = "ols".',
 }
 """Keys that only some estimators honour, with the remedy for the others."""

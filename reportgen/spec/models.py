@@ -28,6 +28,10 @@ class _Estimated(ErrorOptions):
     extends: str | None = None
     add: str | None = None
     weights: str | None = None
+    counts: str | None = None
+    """How many observations each row stands for."""
+    offset: str | None = None
+    """Added to the linear index with a coefficient of 1."""
     absorb: Names = ()
     where: str | None = None
     """This model's own rows, among those that pass `[data] where`."""
