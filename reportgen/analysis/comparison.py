@@ -71,7 +71,8 @@ def _ranking(fits: list[Fit], benchmarks: Mapping[str, tuple[Benchmark, ...]]) -
     scores = {fit.name: fit.cv for fit in peers if fit.cv}
     best["cv"] = _lowest({name: score.rmse for name, score in scores.items()})
     best["test"] = _lowest({fit.name: fit.test.rmse for fit in peers if fit.test})
-    naive = benchmarks.get(leader.source, ())
+    # The benchmarks know as much of the recent past as the model that is set against them.
+    naive = benchmarks.get(next((f for f in peers if f.name == best["cv"]), leader).source, ())
     top = scores.get(best["cv"] or "")
     gaps = {name: _gap(score, top) for name, score in scores.items() if top}
     naive_gaps = tuple(_gap(b.cv, top) if b.cv and top else None for b in naive)

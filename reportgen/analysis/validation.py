@@ -8,8 +8,10 @@ from itertools import product
 
 import numpy as np
 
+from reportgen.analysis.benchmarks import benchmark_lags, guessed_rows
 from reportgen.design.expression import Node, text
 from reportgen.design.folds import Split
+from reportgen.design.horizon import horizon_of
 from reportgen.linalg.least_squares import Params
 from reportgen.models.base import FittedModel
 from reportgen.models.data import ModelData
@@ -84,8 +86,14 @@ class Validator:
         mean = Benchmark("mean", self._score(self.splits, self._mean_errors(self.splits)), test)
         if not self.design.folds.rolling:
             return (mean,)
-        errors = self._row_errors(self._last_values(), self.splits)
-        return mean, Benchmark("last_value", self._score(self.splits, errors))
+        variables = self.design.coder.variables
+        assert variables.calendar is not None
+        horizon = horizon_of(self.data.task, variables)
+        found = [mean]
+        for kind, lag in benchmark_lags(horizon, variables.calendar.per_year).items():
+            errors = self._row_errors(self._earlier_values(horizon, lag), self.splits)
+            found.append(Benchmark(kind, self._score(self.splits, errors), lag=lag))  # type: ignore[arg-type]
+        return tuple(found)
 
     def predictions(
         self, fits: Sequence[Params], splits: Sequence[Split], link: Link | None = None
@@ -142,15 +150,13 @@ class Validator:
     def _known_mean_errors(self) -> dict[tuple[Split, ...], np.ndarray]:
         return {}
 
-    def _last_values(self) -> np.ndarray:
-        """A unit's latest earlier outcome in the sample; the training mean for its first row."""
+    def _earlier_values(self, horizon: int, lag: int) -> np.ndarray:
+        """A unit's outcome so many periods earlier; the training mean where it has none yet."""
         assert self.design.timeline is not None
-        units, periods = self.design.timeline
         means = [self.data.solve([0], split.train) for split in self.splits]
         predicted = self.predictions(means, self.splits)
-        order = np.lexsort((periods, units))
-        follows = units[order[1:]] == units[order[:-1]]
-        predicted[order[1:][follows]] = self.outcome[order[:-1][follows]]
+        earlier = guessed_rows(self.design.timeline, horizon, lag)
+        predicted[np.flatnonzero(earlier >= 0)] = self.outcome[earlier[earlier >= 0]]
         return predicted
 
     def _score(self, splits: Sequence[Split], errors: np.ndarray) -> Score | None:

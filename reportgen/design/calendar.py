@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,20 @@ class Calendar:
     @property
     def keys(self) -> np.ndarray:
         return np.where(self.periods < 0, -1, self.units * (self.periods.max() + 1) + self.periods)
+
+    @cached_property
+    def per_year(self) -> int | None:
+        """1, 2, 3, 4, 6, 12 or 52 periods. None for days, and for times that only count."""
+        placed = np.flatnonzero(self.periods >= 0)
+        if not self.regular or not len(placed) or not (span := np.ptp(self.periods[placed])):
+            return None
+        times = self.times[placed].astype(float)
+        if self.times.dtype.kind == "M":
+            times /= _DAY * 365.25
+        elif not 1500 <= times.min() <= times.max() < 3000:
+            return None
+        rate = span / np.ptp(times)
+        return next((n for n in (1, 2, 3, 4, 6, 12, 52) if abs(rate / n - 1) < 0.1), None)
 
     def earlier(self, periods: int) -> np.ndarray:
         """For each row, the row of its unit so many periods before (after, if negative), or -1."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.design.expression import Name
 from reportgen.design.folds import Folds, in_time, shuffled
+from reportgen.design.horizon import horizon_of
 from reportgen.design.sample import Rows
 from reportgen.design.tasks import Task
 from reportgen.design.variables import Variables
@@ -24,12 +25,13 @@ class FoldChooser:
 
     def __init__(self, spec: Spec, variables: Variables, rows: Rows) -> None:
         self.spec, self.variables, self.rows = spec, variables, rows
-        self._made: dict[tuple[str | None, bool], Folds] = {}
+        self._made: dict[tuple[str | None, bool, int], Folds] = {}
 
     def folds(self, tasks: Sequence[Task]) -> Folds:
         # Effects are estimated from all periods, so a model with them cannot roll forward.
         may_roll = self.variables.calendar is not None and not any(task.absorb for task in tasks)
-        key = self._grouping(tasks), may_roll
+        horizon = min(horizon_of(task, self.variables) for task in tasks) if may_roll else 1
+        key = self._grouping(tasks), may_roll, horizon
         if key not in self._made:
             folds = self._training_folds(*key)
             held_out = np.full(self.rows.summary.rows_held_out, folds.count)
@@ -47,14 +49,14 @@ class FoldChooser:
     def _groups(self, name: str) -> np.ndarray:
         return self.variables.groups(Name(name), self.rows.training)
 
-    def _training_folds(self, grouping: str | None, may_roll: bool) -> Folds:
+    def _training_folds(self, grouping: str | None, may_roll: bool, horizon: int) -> Folds:
         options, calendar, nobs = self.spec.validation, self.variables.calendar, self.rows.nobs
         if options.fold_column:
             return self._given(options.fold_column)
         if calendar and (may_roll or not grouping):
             periods = np.unique(calendar.periods[self.rows.training], return_inverse=True)[1]
             if periods.max() + 1 >= _FEWEST_ROLLING_PERIODS:
-                return in_time(periods, options.folds, calendar.time, may_roll)
+                return in_time(periods, options.folds, calendar.time, may_roll, horizon)
         if grouping:
             return shuffled(self._groups(grouping), options.folds, options.seed, grouping)
         if nobs < _FEWEST_FOLDS:

@@ -22,6 +22,8 @@ class Folds:
     """Holdout rows are in block `count`, which never trains."""
     count: int
     plan: FoldPlan | None
+    windows: tuple[Split, ...] = ()
+    """Of rolling folds: each stretch of periods, with the blocks that are known in time for it."""
 
     @property
     def everything(self) -> Blocks:
@@ -37,8 +39,7 @@ class Folds:
         if self.plan is None:
             return []
         if self.rolling:
-            origins = range(_first_origin(len(blocks)), len(blocks))
-            return [Split(blocks[:origin], (blocks[origin],)) for origin in origins]
+            return _tested([each for each in self.windows if each.test[-1] < len(blocks)])
         count = len(blocks) if blocks == self.everything else min(len(blocks), _INNER_FOLDS)
         tests = [blocks[start::count] for start in range(count)]
         return [Split(tuple(b for b in blocks if b not in test), test) for test in tests]
@@ -48,9 +49,9 @@ UNVALIDATED = Folds(np.empty(0, np.int16), 1, None)
 """For a design that is only described or predicted."""
 
 
-def _first_origin(blocks: int) -> int:
+def _tested(windows: list[Split]) -> list[Split]:
     """The first third of the periods only ever trains."""
-    return -(-blocks // 3)
+    return [each for each in windows[-(-len(windows) // 3) :] if each.train]
 
 
 def shuffled(groups: np.ndarray, folds: int, seed: int, column: str | None) -> Folds:
@@ -68,10 +69,25 @@ def shuffled(groups: np.ndarray, folds: int, seed: int, column: str | None) -> F
     return Folds(dealt[appearance][groups], folds, plan)
 
 
-def in_time(periods: np.ndarray, folds: int, column: str, rolling: bool) -> Folds:
-    """Contiguous runs of periods, which are numbered from 0 with none unused."""
+def in_time(periods: np.ndarray, folds: int, column: str, rolling: bool, horizon: int = 1) -> Folds:
+    """Contiguous runs of periods, which are numbered from 0 with none unused.
+
+    A rolling window's training rows end `horizon` periods before its first row.
+    """
     distinct = int(periods.max()) + 1
-    blocks = min(folds + -(-folds // 2) if rolling else folds, distinct)
-    tested = blocks - _first_origin(blocks) if rolling else blocks
-    plan = FoldPlan("rolling" if rolling else "blocked", tested, column)
-    return Folds(periods * blocks // distinct, blocks, plan)
+    count = min(folds + -(-folds // 2) if rolling else folds, distinct)
+    if not rolling:
+        return Folds(periods * count // distinct, count, FoldPlan("blocked", count, column))
+    starts = -(-np.arange(count + 1) * distinct // count)
+    known = (starts[:-1] - horizon + 1).clip(0)
+    edges = np.union1d(starts, known)
+    first, trained = (np.searchsorted(edges, each).tolist() for each in (starts, known))
+    windows = [
+        Split(tuple(range(trained[at])), tuple(range(first[at], first[at + 1])))
+        for at in range(count)
+    ]
+    if len(_tested(windows)) < 2:
+        return in_time(periods, folds, column, rolling=False)
+    plan = FoldPlan("rolling", len(_tested(windows)), column)
+    blocks = np.searchsorted(edges, periods, side="right") - 1
+    return Folds(blocks, len(edges) - 1, plan, tuple(windows))

@@ -73,10 +73,17 @@ class Correlations:
 
 @dataclass(frozen=True)
 class Benchmark:
-    kind: Literal["mean", "last_value"]
+    kind: Literal["mean", "last_value", "seasonal"]
     """With absorbed effects, the mean is the model with the effects alone."""
     cv: Score | None
     test: Score | None = None
+    lag: int = 1
+    """How many periods back the last or the seasonal value lies."""
+
+    @property
+    def wording(self) -> str:
+        """Its key in the text: a last value that is not last period's must say so."""
+        return "earlier_value" if self.kind == "last_value" and self.lag > 1 else self.kind
 
 
 @dataclass(frozen=True)

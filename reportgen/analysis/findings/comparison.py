@@ -59,9 +59,9 @@ def _holdout_rmse(analysis: Analysis, model: str) -> float | None:
 
 def _benchmark(ranking: Ranking) -> Evidence:
     """The one that is hardest to beat."""
-    scored = [(b.cv.rmse, b.kind) for b in ranking.benchmarks if b.cv]
-    rmse, kind = min(scored) if scored else (None, None)
-    return {"benchmark": kind, "benchmark_rmse": rmse}
+    scored = [(b.cv.rmse, b.kind, b.lag) for b in ranking.benchmarks if b.cv]
+    rmse, kind, lag = min(scored) if scored else (None, None, 1)
+    return {"benchmark": kind, "benchmark_rmse": rmse} | ({"benchmark_lag": lag} if lag > 1 else {})
 
 
 def _disagreement(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ def _table(context: Context) -> Table | None:
     say = context.say
     rows: list[tuple[Fit, Score, dict[str, Score]]] = []
     for ranking in context.analysis.rankings:
-        benchmarks: dict[str, Score] = {b.kind: b.cv for b in ranking.benchmarks if b.cv}
+        benchmarks: dict[str, Score] = {b.wording: b.cv for b in ranking.benchmarks if b.cv}
         for standing in ranking.standings:
             fit = context.fits[standing.model]
             folds = fit.folds
@@ -34,7 +34,7 @@ def _table(context: Context) -> Table | None:
         return None
     names = (context.model_label(fit.name) for fit, _, _ in rows)
     columns = [cells.text_column(say("common.heading.model"), names)]
-    for kind in ("mean", "last_value"):
+    for kind in dict.fromkeys(kind for _, _, benchmarks in rows for kind in benchmarks):
         pairs = [(score, benchmarks.get(kind)) for _, score, benchmarks in rows]
         group = say(f"forecasts.against.{kind}")
         ratios = (own.rmse / other.rmse if other and other.rmse else None for own, other in pairs)
