@@ -48,7 +48,7 @@ def validation_figure(context: Context, ranking: Ranking) -> Figure | None:
     mean = "effects" if fits[0].absorbed else "mean"
     benchmarks = [
         _entrant(
-            say(f"scoreboard.benchmark.{mean if b.kind == 'mean' else b.kind}"),
+            say(f"scoreboard.benchmark.{mean if b.kind == 'mean' else b.wording}"),
             _BENCHMARK,
             b.cv,
             b.test,

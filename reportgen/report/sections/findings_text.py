@@ -69,6 +69,8 @@ class Wording:
         return self.context.say(f"findings.place.{kind}", n=number)
 
     def _benchmark(self, kind: str) -> str:
+        if kind == "last_value" and self["benchmark_lag"]:
+            kind = "earlier_value"
         absorbed = kind == "mean" and self.context.fits[self["model"]].absorbed
         return self.context.say(f"findings.benchmark.{'effects' if absorbed else kind}")
 

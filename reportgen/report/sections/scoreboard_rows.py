@@ -87,7 +87,7 @@ def _entries(context: Context, ranking: Ranking) -> list[Entry]:
     absorbed = any(entry.fit and entry.fit.absorbed and entry.gap for entry in entries)
     gaps = ranking.benchmark_gaps or (None,) * len(ranking.benchmarks)
     for benchmark, gap in zip(ranking.benchmarks, gaps, strict=True):
-        kind = "effects" if benchmark.kind == "mean" and absorbed else benchmark.kind
+        kind = "effects" if benchmark.kind == "mean" and absorbed else benchmark.wording
         if (benchmark.cv or benchmark.test) and any(e.cv or e.test for e in entries):
             name = Cell(context.say(f"scoreboard.benchmark.{kind}"), style="muted")
             entries.append(Entry(name, benchmark.cv, benchmark.test, gap))
