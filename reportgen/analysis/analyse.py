@@ -12,6 +12,7 @@ from reportgen.analysis.examine import Examined, examine
 from reportgen.analysis.findings.rules import find
 from reportgen.analysis.model_data import make_model_data
 from reportgen.analysis.nesting import nested_steps
+from reportgen.analysis.own_rows import on_own_rows
 from reportgen.analysis.sweeps import run_sweep
 from reportgen.analysis.threads import shared_cores
 from reportgen.analysis.time_series import forecast
@@ -67,12 +68,14 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
         focus=tuple(map(text, study.focus)),
         focus_terms=tuple(dict.fromkeys(focus_terms)),
         main=spec.main,
+        left_out=study.left_out,
         lasso_paths=paths,
         sweeps=tuple(sweeps),
         descriptions=descriptions,
         correlations=correlations,
         seed=spec.validation.seed,
     )
+    analysis = replace(analysis, own_rows=on_own_rows(study, analysis))
     return _concluded(replace(analysis, forecasts=_forecasts(analysis, examined))), models
 
 

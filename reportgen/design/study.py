@@ -1,6 +1,6 @@
 """A spec joined to its data: tasks, variables and samples, with nothing fitted yet."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
@@ -9,6 +9,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.design.calendar import Calendar, make_calendar
 from reportgen.design.categories import group_codes
 from reportgen.design.coding import Coder, Layout, Vocabulary
+from reportgen.design.dot import narrow_dots
 from reportgen.design.expression import Name, Node, names_in, text
 from reportgen.design.focus import choose_focus
 from reportgen.design.fold_choice import FoldChooser
@@ -37,6 +38,8 @@ class Study:
     """These two are by task name; `rows` and `coders` are by sample."""
     focus: tuple[Node, ...]
     vocabulary: Vocabulary
+    left_out: dict[str, str] = field(default_factory=dict)
+    """See `Analysis.left_out`."""
 
     @property
     def samples(self) -> dict[str, Sample]:
@@ -44,6 +47,14 @@ class Study:
 
     def sample_of(self, task: Task) -> str:
         return next(key for key, rows in self.rows.items() if task.name in rows.summary.models)
+
+    def task(self, name: str) -> Task:
+        return next(task for task in self.tasks if task.name == name)
+
+    def alone(self, task: Task) -> "Study":
+        """As if the spec had no other model."""
+        rows = _samples(self.spec, Sampler(self.spec, self.variables), [task])
+        return _laid_out(self.spec, self.variables, [task], rows, self.focus)
 
 
 def required_columns(spec: Spec, dataset: Dataset) -> list[str]:
@@ -58,10 +69,21 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
         variables = replace(variables, calendar=_calendar(spec, variables))
     if scope.calls(chain(*(task.variables for task in tasks)), *LEARNED):
         variables = replace(variables, teaching_rows=_teaching_rows(spec, variables))
+    tasks, left_out = narrow_dots(variables, tasks)
     sampler = Sampler(spec, variables)
     tasks = split_tasks(sampler, tasks)
     rows = _samples(spec, sampler, tasks)
     focus = choose_focus(spec, variables, tasks)
+    return replace(_laid_out(spec, variables, tasks, rows, focus), left_out=left_out)
+
+
+def _laid_out(
+    spec: Spec,
+    variables: Variables,
+    tasks: list[Task],
+    rows: dict[str, Rows],
+    focus: tuple[Node, ...],
+) -> Study:
     folds = _folds(spec, variables, tasks, rows)
     vocabulary = Vocabulary()
     coders = {key: Coder(variables, sample, vocabulary) for key, sample in rows.items()}
@@ -84,6 +106,11 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
         roles += [scope.expression(spec.validation.holdout)] if spec.validation.holdout else []
     with problems.at("data.where"):
         where = [scope.expression(spec.data.where)] if spec.data.where else []
+    if spec.validation.holdout and spec.purpose == "estimate":
+        problems.found.append(
+            'validation.holdout: purpose = "estimate" validates nothing, so the held-out rows '
+            "would only be lost. Remove one of the two, or choose rows with [data] where."
+        )
     left_out = [*chain(*map(names_in, roles)), *filter(None, [dataset.row_names])]
     tasks = resolve_tasks(spec, scope, left_out, problems)
     for task in tasks:

@@ -181,8 +181,8 @@ class _Resolver:
         else:
             task = replace(task, special=self.terms(table.keep, []))
             if table.treatment:
-                task = _with_treatment(task, self.terms([table.treatment], []))
-        _check(task)
+                task = _with_treatment(task, self.terms([table.treatment], []), self.scope)
+        _check(task, self.scope)
         return task
 
     def offsets(self, table: ModelSpec | LassoSpec, sources: list[str]) -> list[Node]:
@@ -289,17 +289,17 @@ def _without_offsets(formula: Formula, keyed: list[Node]) -> tuple[Formula, Node
     return replace(formula, terms=terms), next(iter(parts), None)
 
 
-def _with_treatment(task: Task, treatment: tuple[FormulaTerm, ...]) -> Task:
+def _with_treatment(task: Task, treatment: tuple[FormulaTerm, ...], scope: Scope) -> Task:
     if len(treatment) != 1 or task.formula.outcome in treatment[0]:
         raise InputError("'treatment' is one term other than the outcome. Name a single column.")
     controls = tuple(term for term in task.formula.terms if set(term) != set(treatment[0]))
     formula = replace(task.formula, terms=treatment + controls)
-    if term := _made_from(treatment, formula):
+    if term := _made_from(treatment, formula, scope):
         raise InputError(f"the control {term} is made from the treatment. Remove it.")
     return replace(task, formula=formula, treatment=treatment[0])
 
 
-def _check(task: Task) -> None:
+def _check(task: Task, scope: Scope) -> None:
     """Refuse options that do not go together."""
     table, formula = task.table, task.formula
     terms = {frozenset(term): ":".join(map(text, term)) for term in formula.terms}
@@ -322,10 +322,10 @@ def _check(task: Task) -> None:
         if not table.treatment and table.model_fields_set & {"se", "hac_lags"}:
             raise InputError("a LASSO has no standard errors. Remove them, or set 'treatment'.")
     elif isinstance(table, ModelSpec):
-        _check_model(task, set(terms))
+        _check_model(task, set(terms), scope)
 
 
-def _check_model(task: Task, terms: set[frozenset[Node]]) -> None:
+def _check_model(task: Task, terms: set[frozenset[Node]], scope: Scope) -> None:
     if bool(task.special) != bool(task.extra):
         raise InputError("'endogenous' and 'instruments' go together. Give both.")
     for term in task.extra:
@@ -334,18 +334,19 @@ def _check_model(task: Task, terms: set[frozenset[Node]]) -> None:
                 f"the instrument {':'.join(map(text, term))} is in the formula. List only "
                 "excluded instruments: the formula's other terms instrument themselves."
             )
-    if derived := _made_from(task.special, task.formula):
+    if derived := _made_from(task.special, task.formula, scope):
         raise InputError(
             f"{derived} is made from an endogenous variable. "
             "List it in 'endogenous' too, with an instrument for it."
         )
 
 
-def _made_from(sources: Sequence[FormulaTerm], formula: Formula) -> str | None:
+def _made_from(sources: Sequence[FormulaTerm], formula: Formula, scope: Scope) -> str | None:
     """Another term that holds one of these variables, at the same date."""
-    variables = {term[0] for term in sources if len(term) == 1}
+    variables = {scope.definition(term[0]) for term in sources if len(term) == 1}
 
-    def holds(node: Node) -> bool:
+    def holds(written: Node) -> bool:
+        node = scope.definition(written)
         return node in variables or (
             not is_call(node, "lag", "lead") and any(map(holds, children(node)))
         )
