@@ -83,7 +83,9 @@ class Encoding:
         self.incomplete |= column.missing
         fitted = self._fitted.coder.variable(node)
         if fitted.levels is None:
-            return numbers_of(column, text(node))
+            numbers = numbers_of(column, text(node))
+            self.incomplete |= np.isinf(numbers)
+            return np.where(np.isinf(numbers), np.nan, numbers)
         known = {fitted.levels[code]: code for code in fitted.seen}
         codes = np.array([*(known.get(level, -1) for level in column.levels), -1])[column.values]
         self._refuse_unseen(node, column, codes, known)

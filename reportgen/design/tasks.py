@@ -27,7 +27,7 @@ from reportgen.spec import Spec
 from reportgen.spec.estimators import OPTIONS, Estimator, estimator_for
 from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec
 
-Table = ModelSpec | LassoSpec | SweepSpec
+FormulaSpec = ModelSpec | LassoSpec | SweepSpec
 _LEFT_SIDE = re.compile(r"^(?:`[^`]*`|[^`~～〜˜∼])*(?=[~～〜˜∼])")
 
 
@@ -42,7 +42,7 @@ class ErrorChoice:
 class Task:
     """One table of the spec, or one of its columns by outcome or level, ready to fit."""
 
-    table: Table
+    table: FormulaSpec
     source: str
     """The formula as the user wrote it."""
     formula: Formula
@@ -92,7 +92,7 @@ class Task:
 
 def resolve_tasks(spec: Spec, scope: Scope, roles: list[str], problems: Problems) -> list[Task]:
     """`roles` are the columns that '.' leaves out of every formula."""
-    tables: list[Table] = [*spec.model, *spec.lasso, *spec.sweep]
+    tables: list[FormulaSpec] = [*spec.model, *spec.lasso, *spec.sweep]
     if not tables:
         raise InputError("The spec has nothing to fit. Add a [[model]], [[lasso]] or [[sweep]].")
     resolver = _Resolver(spec, scope, roles)
@@ -105,11 +105,11 @@ def resolve_tasks(spec: Spec, scope: Scope, roles: list[str], problems: Problems
     return tasks
 
 
-def _place(table: Table) -> str:
+def _place(table: FormulaSpec) -> str:
     return f"{_section(table)} '{table.name}'"
 
 
-def _section(table: Table) -> str:
+def _section(table: FormulaSpec) -> str:
     return type(table).__name__.removesuffix("Spec").lower()
 
 
@@ -123,7 +123,7 @@ class _Resolver:
         counts = {table.counts for table in self.tables.values()}
         self.roles = {*roles, *weights, *counts}
 
-    def tasks(self, table: Table) -> list[Task]:
+    def tasks(self, table: FormulaSpec) -> list[Task]:
         if isinstance(table, SweepSpec):
             added = self.terms([table.add] if table.add else [], [])
             formula = self.formula([table.formula], list(chain(*added)))

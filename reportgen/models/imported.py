@@ -51,6 +51,12 @@ class ImportedModel:
 
     def predict_frame(self, rows: Any) -> Predictions:
         """By statsmodels, which knows the model's formula. Intervals are as for our own models."""
+        if self.fit.offset:
+            raise InputError(
+                f"'{self.name}' has an exposure or offset, and statsmodels does not keep the name "
+                f"of its column. Use report.results['{self.name}'].predict, and pass it there."
+            )
+        rows = self._in_design_order(rows)
         try:
             found, options = self.results.get_prediction(rows), {"alpha": LEVEL}
             mean = self.results.predict(rows)
@@ -64,6 +70,20 @@ class ImportedModel:
         if len(bounds) != len(rows):
             raise InputError("statsmodels skips rows with missing values. Drop them first.")
         return Predictions(np.asarray(mean), *np.asarray(bounds).T)
+
+    def _in_design_order(self, rows: Any) -> Any:
+        """Without a formula statsmodels takes columns by position, whatever their names."""
+        model = self.results.model
+        design = model.data.orig_exog
+        if hasattr(model, "formula") or not (hasattr(rows, "columns") and hasattr(design, "iloc")):
+            return rows
+        design = design.to_frame() if design.ndim == 1 else design
+        rows = rows.copy()
+        for name in design.columns.difference(rows.columns, sort=False):
+            if not (design[name] == 1).all():
+                raise InputError(f"The new rows have no column '{name}', which the model needs.")
+            rows[name] = 1.0
+        return rows[design.columns]
 
 
 def import_results(results: Mapping[str, Any]) -> tuple[list[ImportedModel], dict[str, Term]]:

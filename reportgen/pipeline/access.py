@@ -90,6 +90,10 @@ def _default_model(analysis: Analysis) -> str:
 
 
 def _named(models: "Models", name: str) -> "Model":
+    if not models:
+        raise InputError(
+            "This report holds no fitted model, as after pickling. Use the one that was fitted."
+        )
     if name not in models:
         raise InputError(f"There is no model '{name}'. {did_you_mean(str(name), models)}")
     return models[name]

@@ -48,6 +48,10 @@ class Report:
         self.spec = spec
         self.models = models or {}
 
+    def __reduce__(self) -> tuple[type, tuple[Analysis, Spec]]:
+        """A pickled copy leaves the fitted models behind, since they hold the open data."""
+        return type(self), (self.analysis, self.spec)
+
     @property
     def results(self) -> Mapping[str, Any]:
         """A statsmodels results object for each model that is not penalised, by its name."""

@@ -13,6 +13,14 @@ from reportgen.errors import InputError
 from reportgen.schema.analysis import Analysis
 from reportgen.schema.changes import Changes
 from reportgen.schema.models import Fit
+from reportgen.schema.traits import Traits
+
+_IMPLIED_TRAITS = {
+    "lasso": Traits(penalised=True, selected=True),
+    "post_lasso": Traits(refit=True, selected=True),
+    "double_selection": Traits(selected=True, unranked="treatment"),
+}
+"""By kind, those that a comparison asks about. Results of version 0.1.0 store no traits."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,9 @@ def read_result(content: bytes, place: str) -> Result:
         data = stored["data"]
         reading = data | {"rows": data["rows_read"]} if "fingerprint" in data else None
         result = _validated(stored | {"analysis": stored | {"reading": reading}})
-        return replace(result, analysis=replace(result.analysis, changes=result.changes))
+        models = tuple(map(_with_traits, result.analysis.models, stored["models"]))
+        analysis = replace(result.analysis, models=models, changes=result.changes)
+        return replace(result, analysis=analysis)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(str(step) for step in problem["loc"] if step != "analysis")
@@ -76,6 +86,12 @@ def read_result(content: bytes, place: str) -> Result:
     raise InputError(
         f"{place}: not a result in format version 1 ({cause}). "
         "Give the JSON file of one report from `reportgen run`; for a batch, a group's."
+    )
+
+
+def _with_traits(fit: Fit, stored: dict[str, Any]) -> Fit:
+    return (
+        fit if "traits" in stored else replace(fit, traits=_IMPLIED_TRAITS.get(fit.kind, Traits()))
     )
 
 

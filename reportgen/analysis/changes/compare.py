@@ -188,8 +188,7 @@ def _fit_change(old: Fit, new: Fit) -> FitChange | None:
 
 def _selection(old: Fit, new: Fit, rebased: set[str]) -> SelectionChange | None:
     before, after = (dict.fromkeys(t for t in estimated(m) if t not in rebased) for m in (old, new))
-    # A result of version 0.1.0 has a kind, and no traits.
-    if not (new.traits.penalised or new.kind == "lasso") or before.keys() == after.keys():
+    if not new.traits.penalised or before.keys() == after.keys():
         return None
     entered = tuple(term for term in after if term not in before)
     return SelectionChange(new.name, entered, tuple(term for term in before if term not in after))

@@ -4,7 +4,7 @@ statsmodels has one number of degrees of freedom for a whole model, and would re
 errors by its own conventions. These overrides take both from `Inference`, as the report does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,7 @@ class OurInference:
         return ContrastResults(statistic=f * count, distribution="chi2", df_denom=count)
 
     def predict(self, exog: Any = None, *arguments: Any, **options: Any) -> Any:
-        """`exog` is rows of the design, or a DataFrame with the data's own columns."""
+        """`exog` is rows of the design, or a DataFrame, Series or dict of the data's columns."""
         return super().predict(self._design_rows(exog), *arguments, **options)  # type: ignore[misc]
 
     def get_prediction(self, exog: Any = None, **options: Any) -> Any:
@@ -106,6 +106,10 @@ class OurInference:
         return result
 
     def _design_rows(self, exog: Any) -> Any:
+        if isinstance(exog, pd.Series) and exog.index.inferred_type == "string":
+            exog = exog.to_frame().T.infer_objects()
+        elif isinstance(exog, Mapping):
+            exog = pd.DataFrame(exog if any(map(np.ndim, exog.values())) else [exog])
         if not isinstance(exog, pd.DataFrame):
             return exog
         names = list(self.model.exog_names)
@@ -121,7 +125,11 @@ class OurInference:
     def _restrictions(self, r_matrix: Any) -> tuple[np.ndarray, np.ndarray]:
         from patsy import DesignInfo
 
-        constraint = DesignInfo(list(self.model.exog_names)).linear_constraint(r_matrix)
+        names = list(self.model.exog_names)
+        if isinstance(r_matrix, str) and "`" not in "".join(names):
+            # A formula needs backticks around a name with spaces; the term goes without.
+            r_matrix = r_matrix.replace("`", "")
+        constraint = DesignInfo(names).linear_constraint(r_matrix)
         return constraint.coefs, constraint.constants.ravel()
 
     def _slopes_test(self) -> Any:

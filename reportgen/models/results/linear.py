@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from statsmodels.regression.linear_model import OLS, WLS, OLSResults, RegressionResults
 
+from reportgen.errors import InputError
 from reportgen.models.goodness import Goodness, Outcome, Residuals
 from reportgen.models.results.inference import OurInference
 
@@ -38,6 +39,17 @@ class Solved(OurInference):
         """Absorbed effects count as parameters, though they are not columns of the design."""
         absorbed = self.residuals.parameters - self.df_model - self.model.k_constant  # type: ignore[attr-defined]
         return super().info_criteria(crit, dk_params + absorbed)  # type: ignore[misc]
+
+    def get_robustcov_results(self, *arguments: Any, **options: Any) -> Any:
+        """Plain statsmodels results, with errors by its own conventions."""
+        columns = self.model.exog.shape[1]
+        if not self.residuals.likelihood or self.residuals.parameters != columns:
+            raise InputError(
+                "statsmodels' other errors do not allow for instruments or absorbed effects. "
+                "Set 'se' or 'cluster' for the model instead."
+            )
+        plain = RegressionResults(self.model, self.params, self.model.normalized_cov_params)
+        return plain.get_robustcov_results(*arguments, **options)
 
 
 class LeastSquaresResults(Solved, OLSResults):

@@ -23,6 +23,7 @@ _MOST_STRIPS = 3
 _TALLEST = 5.5
 _FURNITURE = 0.8
 """Inches above and below each strip of panels."""
+_UNIT_OF_LINK = {"identity": "linear", "logit": "logit", "probit": "probit", "log": "poisson"}
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def _strips(context: Context, rows: list[_Row], terms: list[str]) -> list[_Strip
     """As many as fit a page, and none where no term could be compared across models."""
     by_unit: dict[str, list[_Row]] = {}
     for row in rows:
-        link = row.fit.kind if row.fit.traits.link != "identity" else "linear"
+        link = _UNIT_OF_LINK[row.fit.traits.link]
         unit = context.say(f"figures.unit.{link}", outcome=context.outcome_label(row.fit))
         by_unit.setdefault(unit, []).append(row)
     whole = [

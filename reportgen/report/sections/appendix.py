@@ -29,7 +29,7 @@ def _item(context: Context, name: str, text: Span) -> Item:
 def _definitions(context: Context) -> tuple[Item, ...]:
     analysis, say = context.analysis, context.say
     fits = analysis.models
-    kinds, rules = {fit.kind for fit in fits}, {fit.rule for fit in fits}
+    rules = {fit.rule for fit in fits}
     errors = {fit.errors.kind for fit in fits if fit.errors and not fit.no_inference}
     own = analysis.reading is not None
     applies = {
@@ -44,11 +44,11 @@ def _definitions(context: Context) -> tuple[Item, ...]:
         "inference": own and errors,
         "cluster": own and "cluster" in errors,
         "hac": own and "HAC" in errors,
-        "lasso": "lasso" in kinds,
+        "lasso": any(fit.traits.penalised for fit in fits),
         "lasso_criteria": rules & {"aic", "bic"},
         "ebic": "ebic" in rules,
         "cv": rules & {"cv", "1se"},
-        "plugin": "plugin" in rules or "double_selection" in kinds,
+        "plugin": "plugin" in rules or any(fit.treatment for fit in fits),
     }
     return tuple(
         _item(context, say(f"appendix.term.{key}"), Span(say(f"appendix.meaning.{key}")))

@@ -15,7 +15,7 @@ def coefficient_blocks(context: Context) -> list[Block]:
     fits = [
         fit
         for fit in context.analysis.models
-        if fit.kind != "post_lasso" or fit.name in context.preferred
+        if not fit.traits.refit or fit.name in context.preferred
     ]
     if not fits:
         return []

@@ -126,6 +126,9 @@ def test_gains_stand_against_the_beta_distribution(nested):
 def test_many_models_still_fit_a_page():
     many = models(**{f"A long name for the model number {i}": "y ~ x0 + x1" for i in range(45)})
     context = context_of(FRAME, model=many, focus=["x0", "x1"])
-    for figure in (validation(context), coefficient_figure(context)):
-        assert figure.chart.height <= 8
-        assert "40 of 45" in figure.notes[-1] or "number 44" in figure.notes[-1]
+    errors, coefficients = validation(context), coefficient_figure(context)
+    assert max(errors.chart.height, coefficients.chart.height) <= 8
+    assert errors.notes[-1] == "The best 40 of 45 models are drawn."
+    assert coefficients.notes[-1].startswith("Not drawn")
+    assert "number 44" in coefficients.notes[-1]
+    assert "number 39" not in coefficients.notes[-1]
