@@ -25,6 +25,9 @@ class Design:
     effects: FixedEffects | None = None
     replaced: dict[int, Stored] = field(default_factory=dict)
     """Columns that stand in for the coder's: those with effects removed, or generated ones."""
+    offset: Node | None = None
+    absorbed_index: np.ndarray | None = None
+    """What absorbed effects add to the index of a fit with a link."""
     _groups: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
@@ -38,6 +41,14 @@ class Design:
     @cached_property
     def root_weights(self) -> np.ndarray | None:
         return None if self.weights is None else np.sqrt(self.weights)
+
+    @cached_property
+    def shift(self) -> np.ndarray | None:
+        """What each row's index has beside x′β: the offset, and `absorbed_index`."""
+        if self.offset is None:
+            return self.absorbed_index
+        offset = self.coder.variables.numbers(self.offset)[self.coder.selector]
+        return offset if self.absorbed_index is None else offset + self.absorbed_index
 
     @property
     def training_weights(self) -> np.ndarray | None:
@@ -56,7 +67,7 @@ class Design:
         self, columns: Sequence[int], rows: slice, out: np.ndarray | None = None
     ) -> np.ndarray:
         """Columns × rows, each row times the root of its weight."""
-        shape = (len(columns), rows.stop - rows.start)
+        shape = (len(columns), rows.stop - rows.start if isinstance(rows, slice) else len(rows))
         block = np.empty(shape) if out is None else out[: shape[0] * shape[1]].reshape(shape)
         for values, column in zip(block, columns, strict=True):
             if column in self.replaced:

@@ -1,160 +1,161 @@
-"""Logit, probit and Poisson by statsmodels. The last weighted step gives the standard errors."""
+"""Logit, probit and Poisson. The last weighted step gives the standard errors."""
 
-import math
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
-from statsmodels.genmod.generalized_linear_model import GLM
 
-from reportgen.design.folds import Blocks, Split
+from reportgen.design.expression import text
+from reportgen.design.folds import Split
+from reportgen.design.matrix import Design
 from reportgen.errors import InputError, private
 from reportgen.linalg.least_squares import Params
 from reportgen.linalg.regression import Linear, Regression
+from reportgen.models import absorbed_poisson
 from reportgen.models.base import FittedModel
 from reportgen.models.data import ModelData
+from reportgen.models.families import Family, family_of
 from reportgen.models.goodness import Goodness
+from reportgen.models.newton import Likelihood
 from reportgen.models.prediction import expected
-from reportgen.models.results.glm import family_of, null_likelihood
-from reportgen.system.quiet import quiet
+from reportgen.models.separation import not_converged, separated
 
-_MOST_ITERATIONS = 40
-_NO_INFORMATION = 1e-7
 _WORKING_RESIDUAL = -1
 
 
-@dataclass(frozen=True)
-class _Maximum:
-    params: Params
-    root: np.ndarray
-    """Turns the columns into the orthogonal ones that statsmodels saw."""
-    results: Any
-
-
 def fit_glm(data: ModelData) -> list[FittedModel]:
-    """Maximum likelihood for E[y] = link⁻¹(x′β). Pseudo-R² is McFadden's 1 − ℓ/ℓ₀."""
-    design, family = data.design, family_of(data.traits)
-    outcome = design.raw(data.layout.outcome)
-    _check_outcome(data, outcome)
-    best = _maximise(data, design.folds.everything, family.link((outcome + outcome.mean()) / 2))
-    if best is None:
-        raise _not_converged(data)
-    params, results = best.params, best.results
-    regression = _regression(data, best, results.model.exog @ results.params)
-    null = null_likelihood(results.model)
-
-    def refit(split: Split) -> Params | None:
-        found = _maximise(data, split.train, expected(design, [params], None)[: design.nobs])
-        return found.params if found else None
-
+    """Maximum likelihood for E[y] = link⁻¹(x′β + offset + absorbed effects)."""
+    assert data.task.estimator is not None
+    family, outcome = family_of(data.traits), data.design.raw(data.layout.outcome)
+    check_outcome(data, outcome)
+    kind, refit = data.task.estimator.kind, None
+    if data.design.effects:
+        params, design = absorbed_poisson.maximise(data)
+        data = replace(data, design=design)
+    else:
+        params, refit = maximise(data, data.layout.regressors)
+    index = expected(data.design, [params], None)[: data.design.nobs]
+    regression = _regression(data, family, params, outcome, index)
+    parameters = data.design.nobs - regression.linear.df_resid
     model = FittedModel(
         data=data,
         name=data.task.name,
-        kind=_kind(data),
+        kind=kind,
         traits=data.traits,
         params=params,
         refit=refit,
-        goodness=Goodness(
-            pseudo_r2=1 - float(results.llf) / null,
-            log_likelihood=float(results.llf),
-            aic=float(results.aic),
-            bic=float(results.bic_llf),
-        ),
+        goodness=likelihood_goodness(data, index, parameters),
         inference=regression.inference,
         regression=regression,
     )
     return [model]
 
 
-def _kind(data: ModelData) -> str:
+def maximise(
+    data: ModelData, columns: Sequence[int]
+) -> tuple[Params, Callable[[Split], Params | None]]:
+    """The estimates on these columns, and a function that gives those of a training set."""
+    likelihood = Likelihood(data, family_of(data.traits), columns)
+    best = likelihood.maximum()
+    if best and best.state == "flat" and best.step is not None:
+        raise separated(data, Params(best.params.columns, best.step))
+    if best is None or best.state != "converged":
+        raise not_converged()
+    splits = data.design.folds.splits()
+    together = cache(lambda: likelihood.refits(best, [split.train for split in splits]))
+
+    def refit(split: Split) -> Params | None:
+        if split in splits:
+            return together()[splits.index(split)]
+        return likelihood.refits(best, [split.train])[0]
+
+    return best.params, refit
+
+
+def check_outcome(data: ModelData, outcome: np.ndarray) -> None:
     assert data.task.estimator is not None
-    return data.task.estimator.kind
-
-
-def _check_outcome(data: ModelData, outcome: np.ndarray) -> None:
-    counts = data.traits.family == "poisson"
-    wrong = np.flatnonzero(outcome < 0 if counts else ~np.isin(outcome, (0, 1)))
-    if len(wrong):
+    counts, name = data.traits.family == "poisson", data.design.name(data.layout.outcome)
+    if len(wrong := np.flatnonzero((outcome < 0) | (outcome > (np.inf if counts else 1)))):
         coder = data.design.coder
-        name = data.design.name(data.layout.outcome)
         place = coder.variables.dataset.locate(int(coder.rows.training[wrong[0]]))
-        needs = "of 0 or more" if counts else f"of 0 or 1, such as I({name} > 0)"
+        needs = f"of 0 or 1, such as I({name} > 0), or a share between them"
         raise InputError(
             f"{name} is {private(f'{outcome[wrong[0]]:g}')} at {place}. "
-            f"{_kind(data)} needs an outcome {needs}."
+            f"{data.task.estimator.kind} needs an outcome {'of 0 or more' if counts else needs}."
+        )
+    if data.task.counts and _is_share(data, outcome):
+        raise InputError(
+            f"{name} is a share, and 'counts' would take it as every member's own outcome, which "
+            f'makes the errors far too small. Use weights = "{text(data.task.counts)}".'
         )
 
 
-def _maximise(data: ModelData, blocks: Blocks, start: np.ndarray) -> _Maximum | None:
-    """`start` is a linear index for every row. Orthogonal columns keep Newton's method exact."""
+def likelihood_goodness(data: ModelData, index: np.ndarray, parameters: float) -> Goodness:
+    """Pseudo-R² is McFadden's 1 − ℓ/ℓ₀, where ℓ₀ has only an intercept and any offset."""
     design, family = data.design, family_of(data.traits)
-    solution = data.solve(data.layout.regressors, blocks)
-    rows = np.isin(design.folds.block_of_row[: design.nobs], blocks)
-    if not 0 < len(solution.columns) < rows.sum():
-        return None
-    weights = np.ones(design.nobs) if design.weights is None else design.weights[: design.nobs]
-    root = solution.root * math.sqrt(weights[rows].sum())
-    x = design.combine(solution.columns, root.T).compress(rows, axis=1).T
-    weights = weights[rows]
-    x /= np.sqrt(weights)[:, None]
-    outcome = design.raw(data.layout.outcome)[rows]
-    first = (start[rows] * weights) @ x / weights.sum()
-    with quiet():
-        try:
-            model = GLM(outcome, x, family, var_weights=weights, hasconst=False)
-            results = model.fit(first, _MOST_ITERATIONS, "newton", max_start_irls=0)
-        except (np.linalg.LinAlgError, ValueError):
-            return None
-    if not np.isfinite(results.params).all():
-        return None
-    return _Maximum(Params(solution.columns, root @ results.params), root, results)
+    outcome, weights = design.raw(data.layout.outcome), design.training_weights
+    constant = family.constant(outcome)
+
+    def likelihood(index: np.ndarray) -> float:
+        values = family.derivatives(outcome, index).value + constant
+        return float(values.sum() if weights is None else values @ weights)
+
+    value = likelihood(index)
+    return Goodness(
+        pseudo_r2=1 - value / likelihood(null_index(data)),
+        log_likelihood=value,
+        aic=2 * parameters - 2 * value,
+        bic=float(np.log(design.nobs)) * parameters - 2 * value,
+    )
 
 
-def _regression(data: ModelData, best: _Maximum, index: np.ndarray) -> Regression:
-    design, model = data.design, best.results.model
-    family = model.family
-    mean, slope = family.link.inverse(index), family.link.inverse_deriv(index)
-    information = model.var_weights * slope**2 / family.variance(mean)
-    values, vectors = np.linalg.eigh((model.exog.T * information) @ model.exog / design.nobs)
-    scale = model.endog.mean() if data.traits.family == "poisson" else 1.0
-    if not values[0] > _NO_INFORMATION * scale:
-        raise _separated(data, best, vectors[:, ~(values > _NO_INFORMATION * scale)])
-    if not best.results.mle_retvals["converged"]:
-        raise _not_converged(data)
-    root = best.root @ vectors / np.sqrt(values * design.nobs)
-    residual = np.divide(model.endog - mean, slope, out=np.zeros_like(mean), where=slope > 0)
+def null_index(data: ModelData) -> np.ndarray:
+    """Of the model with only an intercept and any offset: one value, or one for each row."""
+    family = family_of(data.traits)
+    if data.design.offset is None:
+        return family.index_of(np.array([data.outcome_mean]))
+    design = replace(data.design, absorbed_index=None, effects=None, replaced={})
+    params = maximise(replace(data, design=design), [0])[0]
+    return expected(design, [params], None)[: design.nobs]
+
+
+def _is_share(data: ModelData, outcome: np.ndarray) -> bool:
+    return data.traits.family == "binomial" and bool(((outcome > 0) & (outcome < 1)).any())
+
+
+def _regression(
+    data: ModelData, family: Family, params: Params, outcome: np.ndarray, index: np.ndarray
+) -> Regression:
+    """Of the working residuals on the columns, weighted by each row's expected information."""
+    design, width = data.design, len(params.columns)
+    information = family.information(index)
+    score = family.derivatives(outcome, index).score
+    residual = np.divide(score, information, out=np.zeros_like(score), where=information > 1e-300)
+    if design.weights is not None:
+        information *= design.weights[: design.nobs]
     working = replace(design.with_columns({_WORKING_RESIDUAL: residual}), weights=information)
-    width = len(root)
+    root = _orthonormalised(working, params, data.solve(params.columns).root)
+    df_resid = design.nobs - width - design.absorbed_df
+    # A share varies less than a 0/1 outcome, by Pearson's dispersion as in R's quasibinomial.
+    share = _is_share(data, outcome)
     linear = Linear(
-        columns=(*best.params.columns, _WORKING_RESIDUAL),
+        columns=(*params.columns, _WORKING_RESIDUAL),
         residual=np.eye(width + 1)[-1],
         directions=np.pad(root.T, ((0, 0), (0, 1))),
-        beta=best.params.beta,
+        beta=params.beta,
         root=root,
-        variance=1.0,
-        df_resid=design.nobs - width,
+        variance=float(information * residual @ residual) / df_resid if share else 1.0,
+        df_resid=df_resid,
         normal=True,
     )
-    return Regression(working, linear, data.task.errors, data.watched(best.params.columns))
+    return Regression(working, linear, data.task.errors, data.watched(params.columns))
 
 
-def _separated(data: ModelData, best: _Maximum, directions: np.ndarray) -> InputError:
-    """Blame the terms whose coefficients ran off along the directions with no information."""
-    design, columns = data.design, best.params.columns
-    runaway = best.root @ directions @ directions.T @ best.results.params
-    sizes = np.abs(runaway) * [design.raw(column).std() for column in columns]
-    names = [
-        design.name(columns[at]) for at in np.argsort(-sizes)[:4] if sizes[at] >= sizes.max() / 5
-    ]
-    return InputError(
-        f"separation: {', '.join(names)} predicts {design.name(data.layout.outcome)} perfectly "
-        "in some rows, so the estimate is infinite. Remove the term, merge its levels, or filter "
-        "those rows out with [data] where."
-    )
-
-
-def _not_converged(data: ModelData) -> InputError:
-    return InputError(
-        f"the {_kind(data)} model did not converge, often a sign of separation or of too few rows. "
-        "Use fewer terms, and check for extreme values."
-    )
+def _orthonormalised(working: Design, params: Params, root: np.ndarray) -> np.ndarray:
+    """From a root of the unweighted (X′X)⁻¹ to one of the weighted, so that no digits are lost."""
+    rotated = (root.T @ block for _, block in working.blocks(params.columns))
+    values, vectors = np.linalg.eigh(sum(block @ block.T for block in rotated))
+    if not values[0] > 0:
+        raise not_converged()
+    return root @ vectors / np.sqrt(values)
