@@ -54,13 +54,14 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
         fits = _records(examined)
         paths = _paths(study, examined)
     _require_distinct([fit.name for fit in fits])
-    validators = dict.fromkeys(each.validator for each in examined)
+    validators = {each.model.data.task.name: each.ranked_by for each in examined}
     models: Models = {each.model.name: each.model for each in examined}
     focus_terms = (data.design.name(column) for data in tables for column in sorted(data.focus))
     analysis = _compared(
         models,
         fits,
-        {validator.data.task.name: validator.benchmarks() for validator in validators},
+        {name: validator.benchmarks() for name, validator in validators.items()},
+        ranked=spec.purpose == "compare",
         reading=dataset.reading(),
         samples=_with_folds(study, fits),
         terms=study.vocabulary.terms,
@@ -98,9 +99,10 @@ def _compared(
     models: Models,
     fits: tuple[Fit, ...],
     benchmarks: Mapping[str, tuple[Benchmark, ...]],
+    ranked: bool = True,
     **fields: Any,
 ) -> Analysis:
-    rankings, not_ranked = rank(fits, benchmarks)
+    rankings, not_ranked = rank(fits if ranked else (), benchmarks)
     return Analysis(
         models=fits,
         rankings=rankings,
@@ -121,7 +123,7 @@ def _work(study: Study, data: ModelData) -> list[Examined] | Sweep:
         if isinstance(task.table, SweepSpec):
             return run_sweep(data, task.table, study.spec.validation.seed)
         assert task.estimator is not None
-        validator = Validator(data)
+        validator = Validator(data, wanted=study.spec.purpose == "compare")
         return [examine(study, validator, model) for model in task.estimator.load()(data)]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -9,6 +10,9 @@ from scipy.special import stdtrit
 from reportgen.models.penalised.tuning import fold_error
 from reportgen.schema.analysis import LEVEL, Benchmark, Gap, NotRanked, Ranking, Standing
 from reportgen.schema.models import Fit, Score
+
+_CLARK_WEST_LEVEL = 0.03
+"""Folds share training rows, so the test is bolder than its level. This keeps its size under 7%."""
 
 
 def _common_ground(fit: Fit) -> dict[str, object]:
@@ -24,7 +28,8 @@ def _common_ground(fit: Fit) -> dict[str, object]:
 
 def _scale(fit: Fit) -> object:
     """Validation errors compare only in the same units and with the same effects removed."""
-    return round(fit.log_jacobian, 6), fit.absorbed and frozenset(fit.absorbed.factors)
+    units = 0.0 if fit.cv_level else round(fit.log_jacobian, 6)
+    return units, fit.absorbed and frozenset(fit.absorbed.factors)
 
 
 def rank(
@@ -68,14 +73,15 @@ def _ranking(fits: list[Fit], benchmarks: Mapping[str, tuple[Benchmark, ...]]) -
     jacobian = len({round(fit.log_jacobian, 6) for fit in fits}) > 1
     if not jacobian:
         best["adj_r2"] = _lowest({f.name: -f.adj_r2 for f in honest if f.adj_r2 is not None})
-    scores = {fit.name: fit.cv for fit in peers if fit.cv}
+    scores = {fit.name: fit.ranked_cv for fit in peers if fit.ranked_cv}
     best["cv"] = _lowest({name: score.rmse for name, score in scores.items()})
-    best["test"] = _lowest({fit.name: fit.test.rmse for fit in peers if fit.test})
+    best["test"] = _lowest({f.name: f.ranked_test.rmse for f in peers if f.ranked_test})
     # The benchmarks know as much of the recent past as the model that is set against them.
     naive = benchmarks.get(next((f for f in peers if f.name == best["cv"]), leader).source, ())
     top = scores.get(best["cv"] or "")
     gaps = {name: _gap(score, top) for name, score in scores.items() if top}
-    naive_gaps = tuple(_gap(b.cv, top) if b.cv and top else None for b in naive)
+    rivals = len({_rounded(score.rmse) for score in scores.values()})
+    naive_gaps = tuple(_benchmark_gap(b, top, rivals) if top else None for b in naive)
     beats = all(gap and not gap.tied for gap in naive_gaps) if top and naive else None
 
     if len(fits) == 1:
@@ -129,6 +135,26 @@ def _akaike_weights(fits: list[Fit], deltas: Mapping[str, float]) -> dict[str, f
     models = {(f.df, round(deltas[f.name], 7)) for f in fits if f.name in deltas}
     total = sum(math.exp(-delta / 2) for _, delta in models)
     return {name: math.exp(-round(delta, 7) / 2) / total for name, delta in deltas.items()}
+
+
+def _benchmark_gap(benchmark: Benchmark, best: Score, rivals: int) -> Gap | None:
+    """Clark and West's test against the mean, where the model nests it; else Diebold–Mariano.
+
+    Useless slopes still add their noise, (ŷ − ȳ)², to a model's error. That is given back before
+    the test, and so the model must also have the lower error. The level is shared among the
+    `rivals` of which it was the best.
+    """
+    if benchmark.cv is None:
+        return None
+    gap = _gap(benchmark.cv, best)
+    if benchmark.kind != "mean" or not best.fold_spread or gap.rmse <= 0:
+        return gap
+    # As a share of each fold's own size, or one fold with an extreme row would drown the rest.
+    size = np.add(benchmark.cv.fold_mse, best.fold_spread)
+    adjusted = np.divide(size - best.fold_mse, size, out=np.zeros(len(size)), where=size > 0)
+    shares = np.array(best.fold_weights)
+    critical = stdtrit(max(len(shares) - 2, 1), 1 - _CLARK_WEST_LEVEL / rivals)
+    return replace(gap, tied=bool(shares @ adjusted <= critical * fold_error(adjusted, shares)))
 
 
 def _gap(score: Score, best: Score) -> Gap:

@@ -6,6 +6,7 @@ from typing import Any
 from reportgen.analysis.diagnostics import diagnose
 from reportgen.analysis.effects.variables import Effects, doubted
 from reportgen.analysis.findings.time_series import drifts_apart
+from reportgen.analysis.smearing import LevelValidator, meets_its_level
 from reportgen.analysis.time_series import with_unit_roots
 from reportgen.analysis.validation import Validator
 from reportgen.design.study import Study
@@ -24,6 +25,8 @@ class Examined:
     """The model on each training set. Empty if it is not validated."""
     evidence: dict[str, Any]
     """Fields of its `Fit`."""
+    ranked_by: Validator
+    """`validator`, unless a model of log y is ranked on y's scale."""
 
 
 def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
@@ -34,6 +37,10 @@ def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
         "cv": validator.cv(model, trained),
         "test": validator.test(model),
     }
+    ranked_by = validator
+    if validator.splits and meets_its_level(study, model.data):
+        ranked_by = LevelValidator(model.data)
+        evidence |= {"cv_level": ranked_by.cv(model, trained), "test_level": ranked_by.test(model)}
     if regression := model.regression:
         effects = focus_effects(study, model)
         evidence["effects"], evidence["unidentified"] = effects.all(), tuple(effects.unidentified)
@@ -45,7 +52,7 @@ def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
             evidence["diagnostics"] = with_unit_roots(diagnostics, model.data, model.params)
             if drifts_apart(evidence["diagnostics"]):
                 evidence["effects"] = tuple(doubted(e, "unit_roots") for e in evidence["effects"])
-    return Examined(replace(model, regression=None), validator, trained, evidence)
+    return Examined(replace(model, regression=None), validator, trained, evidence, ranked_by)
 
 
 def focus_effects(study: Study, model: FittedModel) -> Effects:

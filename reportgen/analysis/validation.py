@@ -39,15 +39,17 @@ class _Category:
 
 
 class Validator:
-    def __init__(self, data: ModelData) -> None:
+    def __init__(self, data: ModelData, wanted: bool = True) -> None:
         self.data, self.design = data, data.design
         folds = self.design.folds
         leak = data.task.leak
-        self.splits = [] if leak else folds.splits()
+        self.splits = folds.splits() if wanted and not leak else []
         held_out = self.design.coder.rows.summary.rows_held_out
         # Statistics never learn from held-out rows, but a lead reaches them.
         honest = held_out and not (leak and leak.cause == "future")
         self.holdout = [Split(folds.everything, (folds.count,))] if honest else []
+        self._known_means: dict[Split, Params] = {}
+        self._known_mean_errors: dict[tuple[Split, ...], np.ndarray] = {}
 
     @cached_property
     def plan(self) -> FoldPlan | None:
@@ -56,7 +58,7 @@ class Validator:
             text(category.node): sum(int(category.unseen(split).sum()) for split in splits)
             for category in self._patchy
         }
-        return None if self.data.task.leak else plan and replace(plan, unseen_levels=unseen)
+        return replace(plan, unseen_levels=unseen) if plan and self.splits else None
 
     def train(self, model: FittedModel) -> list[Params]:
         """The model on each training set, or nothing if one of them cannot settle it."""
@@ -71,13 +73,14 @@ class Validator:
         """√(Σ w·e²/Σ w) over the errors e of rows that their fit did not see."""
         if not trained:
             return None
-        return self._score(self.splits, self._errors(model, trained, self.splits))
+        errors, spread = self._errors(model, trained, self.splits)
+        return self._score(self.splits, errors, spread if self.data.layout.intercept else None)
 
     def test(self, model: FittedModel) -> Score | None:
         """The same on the holdout rows."""
         if not self.holdout:
             return None
-        return self._score(self.holdout, self._errors(model, [model.params], self.holdout))
+        return self._score(self.holdout, self._errors(model, [model.params], self.holdout)[0])
 
     def benchmarks(self) -> tuple[Benchmark, ...]:
         if not self.splits:
@@ -91,7 +94,7 @@ class Validator:
         horizon = horizon_of(self.data.task, variables)
         found = [mean]
         for kind, lag in benchmark_lags(horizon, variables.calendar.per_year).items():
-            errors = self._row_errors(self._earlier_values(horizon, lag), self.splits)
+            errors = self._squares(self.outcome - self._earlier_values(horizon, lag), self.splits)
             found.append(Benchmark(kind, self._score(self.splits, errors), lag=lag))  # type: ignore[arg-type]
         return tuple(found)
 
@@ -119,51 +122,71 @@ class Validator:
         values = design.block([self.data.layout.outcome], rows)[0]
         return values if design.root_weights is None else values / design.root_weights
 
+    @property
+    def _needs_rows(self) -> bool:
+        """Otherwise the factor gives every sum of squares."""
+        return bool(self._patchy)
+
     def _errors(
         self, model: FittedModel, fits: Sequence[Params], splits: Sequence[Split]
-    ) -> np.ndarray:
-        """Sums of squared errors. Only a link or an unseen level needs the rows themselves."""
-        if model.link or self._patchy:
-            return self._row_errors(self.predictions(fits, splits, model.link), splits)
-        pairs = zip(fits, splits, strict=True)
-        errors = np.array([self.data.rss(params, split.test) for params, split in pairs])
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each split, Σ w(y − ŷ)² and Σ w(ŷ − the training mean)²."""
+        if model.link or self._needs_rows:
+            predicted = self.predictions(fits, splits, model.link)
+            mean = self.predictions(self._means(splits), splits)
+            errors = self._squares(self.outcome - predicted, splits)
+            return errors, self._squares(predicted - mean, splits)
+        errors, spread = np.empty((2, len(splits)))
+        for at, (params, mean_fit) in enumerate(zip(fits, self._means(splits), strict=True)):
+            rows = self.data.factor.over(
+                splits[at].test, [*params.columns, 0, self.data.layout.outcome]
+            )
+            fitted = rows[:, :-2] @ params.beta
+            errors[at] = np.sum((rows[:, -1] - fitted) ** 2)
+            spread[at] = np.sum((fitted - rows[:, -2] * mean_fit.beta[0]) ** 2)
         # What a perfect fit leaves of unseen rows may be only rounding.
         dust = model.rss == 0 and errors.sum() < _DUST * self._mean_errors(splits).sum()
-        return np.zeros(len(errors)) if dust else errors
+        return np.zeros(len(errors)) if dust else errors, spread
 
-    def _row_errors(self, predicted: np.ndarray, splits: Sequence[Split]) -> np.ndarray:
-        squares = np.nan_to_num(self.outcome - predicted) ** 2
+    def _squares(self, gaps: np.ndarray, splits: Sequence[Split]) -> np.ndarray:
         weights = self.design.weights
-        totals = np.bincount(
-            self.design.folds.block_of_row, squares * (1 if weights is None else weights)
-        )
+        squares = np.nan_to_num(gaps) ** 2 * (1 if weights is None else weights)
+        totals = np.bincount(self.design.folds.block_of_row, squares)
         return np.array([totals[list(split.test)].sum() for split in splits])
 
-    def _mean_errors(self, splits: Sequence[Split]) -> np.ndarray:
-        key = tuple(splits)
-        if key not in self._known_mean_errors:
-            errors = [self.data.rss(self.data.solve([0], s.train), s.test) for s in splits]
-            self._known_mean_errors[key] = np.array(errors)
-        return self._known_mean_errors[key]
+    def _means(self, splits: Sequence[Split]) -> list[Params]:
+        for split in splits:
+            if split not in self._known_means:
+                self._known_means[split] = self.data.solve([0], split.train)
+        return [self._known_means[split] for split in splits]
 
-    @cached_property
-    def _known_mean_errors(self) -> dict[tuple[Split, ...], np.ndarray]:
-        return {}
+    def _mean_errors(self, splits: Sequence[Split]) -> np.ndarray:
+        key, means = tuple(splits), self._means(splits)
+        if key not in self._known_mean_errors:
+            self._known_mean_errors[key] = (
+                self._squares(self.outcome - self.predictions(means, splits), splits)
+                if self._needs_rows
+                else np.array(list(map(self.data.rss, means, (split.test for split in splits))))
+            )
+        return self._known_mean_errors[key]
 
     def _earlier_values(self, horizon: int, lag: int) -> np.ndarray:
         """A unit's outcome so many periods earlier; the training mean where it has none yet."""
         assert self.design.timeline is not None
-        means = [self.data.solve([0], split.train) for split in self.splits]
-        predicted = self.predictions(means, self.splits)
+        predicted = self.predictions(self._means(self.splits), self.splits)
         earlier = guessed_rows(self.design.timeline, horizon, lag)
         predicted[np.flatnonzero(earlier >= 0)] = self.outcome[earlier[earlier >= 0]]
         return predicted
 
-    def _score(self, splits: Sequence[Split], errors: np.ndarray) -> Score | None:
+    def _score(
+        self, splits: Sequence[Split], errors: np.ndarray, spread: np.ndarray | None = None
+    ) -> Score | None:
         if not np.isfinite(errors).all():
             return None
         weights = np.array([self.data.factor.weight(split.test) for split in splits])
-        shares, mse = weights / weights.sum(), errors / weights
+        # Absorbed effects were fitted to the tested rows too, which shrinks their errors.
+        free = 1 - self.design.absorbed_df / self.design.nobs
+        shares, mse = weights / weights.sum(), errors / weights / free
         rmse, naive = math.sqrt(shares @ mse), self._mean_errors(splits).sum()
         several = len(splits) > 1
         return Score(
@@ -172,6 +195,7 @@ class Validator:
             r2=float(1 - errors.sum() / naive) if naive else None,
             fold_mse=tuple(mse.tolist()),
             fold_weights=tuple(shares.tolist()),
+            fold_spread=() if spread is None else tuple((spread / weights / free).tolist()),
         )
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from reportgen.spec.models import MAX_FOLDS
 
 _FEWEST_FOLDS = 3
 _FEWEST_ROLLING_PERIODS = 6
+_SMALL_GROUP = 20
 
 
 class FoldChooser:
@@ -28,6 +30,8 @@ class FoldChooser:
         self._made: dict[tuple[str | None, bool, int], Folds] = {}
 
     def folds(self, tasks: Sequence[Task]) -> Folds:
+        if self.spec.purpose == "estimate" and not any(map(_is_tuned, tasks)):
+            return self._unsplit
         # Effects are estimated from all periods, so a model with them cannot roll forward.
         may_roll = self.variables.calendar is not None and not any(task.absorb for task in tasks)
         horizon = min(horizon_of(task, self.variables) for task in tasks) if may_roll else 1
@@ -39,12 +43,35 @@ class FoldChooser:
             self._made[key] = replace(folds, block_of_row=blocks)
         return self._made[key]
 
+    @cached_property
+    def _unsplit(self) -> Folds:
+        return Folds(np.zeros(self.rows.nobs, np.int16), 1, None)
+
     def _grouping(self, tasks: Sequence[Task]) -> str | None:
         """The unit, or else the coarsest clusters that are enough to fill the folds."""
         unit = self.spec.data.unit
         names = {unit} if unit else {name for task in tasks for name in task.errors.cluster[:1]}
         counts = [(int(self._groups(name).max()) + 1, name) for name in names]
-        return min((pair for pair in counts if pair[0] >= _FEWEST_FOLDS), default=(0, None))[1]
+        chosen = min((pair for pair in counts if pair[0] >= _FEWEST_FOLDS), default=(0, None))[1]
+        return self._small_effects(tasks[0], chosen) or chosen
+
+    def _small_effects(self, task: Task, grouping: str | None) -> str | None:
+        """An absorbed factor with small groups that `grouping` would part.
+
+        Once a pair's mean is removed, each row mirrors the other, and so cannot test its fit.
+        """
+        absorbed = {n.name: self._groups(n.name) for n in task.absorb if isinstance(n, Name)}
+        if not absorbed:
+            return None
+        levels, name = max((int(codes.max()) + 1, name) for name, codes in absorbed.items())
+        if levels < _FEWEST_FOLDS or self.rows.nobs > _SMALL_GROUP * levels:
+            return None
+        if grouping is None:
+            return name
+        outer, last_seen = self._groups(grouping), np.empty(levels, int)
+        last_seen[absorbed[name]] = outer
+        is_nested = np.array_equal(last_seen[absorbed[name]], outer)
+        return None if is_nested or int(outer.max()) + 1 >= levels else name
 
     def _groups(self, name: str) -> np.ndarray:
         return self.variables.groups(Name(name), self.rows.training)
@@ -73,3 +100,8 @@ class FoldChooser:
                 "'holdout'; to keep groups whole, set [data] unit."
             )
         return Folds(blocks, count, FoldPlan("column", count, column))
+
+
+def _is_tuned(task: Task) -> bool:
+    """A penalty may be chosen by validation, whatever the report is for."""
+    return task.estimator is not None and task.estimator.traits.penalised

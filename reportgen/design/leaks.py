@@ -14,10 +14,13 @@ from reportgen.schema.models import Leak
 def find_leak(task: Task, scope: Scope) -> Leak | None:
     """The first such term. The design is made once for all folds, so no fold can unlearn it."""
     outcome = task.formula.outcome
-    if not scope.calls(task.variables, "lead", *LEARNED):
+    if not scope.calls(task.variables, "lag", "diff", "lead", *LEARNED):
         return None
     own = _columns(outcome, scope)
     others = [node for node in task.variables if node != outcome]
+    for node in others if task.absorb else ():
+        if scope.calls([node], "lag", "diff") and _columns(node, scope) & own:
+            return Leak(text(node), "absorbed", in_outcome=False)
     for node in (*others, outcome):
         for call in _calls(node, scope):
             source = _columns(call.operands[0], scope)

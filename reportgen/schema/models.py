@@ -89,6 +89,8 @@ class Score:
     """1 − MSE / the MSE of predicting the training mean."""
     fold_mse: tuple[float, ...] = ()
     fold_weights: tuple[float, ...] = ()
+    fold_spread: tuple[float, ...] = unstored(())
+    """The mean of (prediction − training mean)², for a model that nests the mean."""
 
 
 @dataclass(frozen=True)
@@ -244,8 +246,9 @@ class Leak:
     """A term that has seen the outcomes which validation would test the model on."""
 
     term: str
-    cause: Literal["statistic", "future"]
-    """It is learned from the outcome in all rows, or is the outcome at a later date."""
+    cause: Literal["statistic", "future", "absorbed"]
+    """It is learned from the outcome in all rows, is the outcome at a later date, or is a lag of
+    the outcome from which effects of all rows are removed."""
     in_outcome: bool
     """The term is the outcome itself, which all its models share, and not a regressor."""
 
@@ -294,6 +297,9 @@ class Fit:
     cv: Score | None = None
     test: Score | None = None
     """On the holdout rows."""
+    cv_level: Score | None = None
+    test_level: Score | None = None
+    """The same in the units of y, for a model of log y that is ranked against one of y."""
     log_of: str | None = None
     """For a log outcome, what it is the log of."""
     log_jacobian: float = 0.0
@@ -309,6 +315,14 @@ class Fit:
     """Logit, probit and Poisson: of every variable."""
     error_checks: tuple[ErrorCheck, ...] = ()
     diagnostics: Diagnostics | None = None
+
+    @property
+    def ranked_cv(self) -> Score | None:
+        return self.cv_level or self.cv
+
+    @property
+    def ranked_test(self) -> Score | None:
+        return self.test_level or self.test
 
 
 @dataclass(frozen=True)

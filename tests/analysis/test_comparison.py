@@ -49,11 +49,8 @@ def test_y_meets_log_y_through_the_jacobian(outcome):
     assert ranking.standings[0].delta_aic == approx(
         level.aic + 2 * density.logpdf(FRAME.pay).sum() - 4
     )
-    assert (ranking.preferred, ranking.standings[0].gap, "adj_r2" in ranking.best) == (
-        "m1",
-        None,
-        False,
-    )
+    assert (ranking.preferred, ranking.mixed_scales) == ("m1", False)
+    assert "adj_r2" not in ranking.best
 
 
 def test_a_tie_goes_to_the_simpler_model_and_the_gap_is_a_paired_t_test():

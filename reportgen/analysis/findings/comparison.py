@@ -48,12 +48,12 @@ def _verdict(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:
 
 
 def _rmse(analysis: Analysis, model: str) -> float | None:
-    score = analysis.model(model).cv
+    score = analysis.model(model).ranked_cv
     return score.rmse if score else None
 
 
 def _holdout_rmse(analysis: Analysis, model: str) -> float | None:
-    score = analysis.model(model).test
+    score = analysis.model(model).ranked_test
     return score.rmse if score else None
 
 

@@ -82,7 +82,8 @@ def _not_validated(analysis: Analysis) -> Iterator[Finding]:
         models = [fit.name for fit in analysis.models if fit.leak == leak]
         values: Evidence = {"models": models, "variable": leak.term, "cause": leak.cause}
         values["in_outcome"] = leak.in_outcome
-        yield Finding("not_validated", "warning", values)
+        # A dynamic panel is an ordinary model, whose estimates this does not touch.
+        yield Finding("not_validated", "info" if leak.cause == "absorbed" else "warning", values)
 
 
 def _unfinished_periods(analysis: Analysis) -> Iterator[Finding]:

@@ -41,7 +41,12 @@ def validation_figure(context: Context, ranking: Ranking) -> Figure | None:
     if not fits:
         return None
     models = [
-        _entrant(context.model_label(fit.name), model_style(context, fit.name), fit.cv, fit.test)
+        _entrant(
+            context.model_label(fit.name),
+            model_style(context, fit.name),
+            fit.ranked_cv,
+            fit.ranked_test,
+        )
         for fit in fits
     ]
     kinds = [kind for kind in ("cv", "test") if any(kind in model.scores for model in models)]
@@ -80,9 +85,10 @@ def validation_figure(context: Context, ranking: Ranking) -> Figure | None:
     if len(shown) < len(models):
         notes.append(say("figures.validation.best_only", shown=len(shown), n=len(models)))
     height = rows_height(names.categories) + 0.55
+    on_scale = next((fit for fit in fits if not fit.cv_level), fits[0])
     return Figure(
         f"figure-validation-{context.analysis.rankings.index(ranking) + 1}",
-        say("figures.validation.caption", outcome=context.outcome_label(fits[0])),
+        say("figures.validation.caption", outcome=context.outcome_label(on_scale)),
         say.sentences(*alt),
         Chart(TEXT_WIDTH, height, panels, len(panels), "y"),
         tuple(notes),

@@ -186,7 +186,7 @@ def _row_loss(say: Wording) -> list[str]:
         ),
         say.also(),
         say(f"remedy.{cause}"),
-        say("remedy_own") if say["avoidable"] and say.context.spec.sample == "common" else "",
+        say("remedy_own") if say["avoidable"] and say.context.spec.sample != "own" else "",
     ]
 
 

@@ -28,8 +28,14 @@ def _table(context: Context) -> Table | None:
             fit = context.fits[standing.model]
             folds = fit.folds
             # Without a gap, the model's error is on another scale than the benchmarks'.
-            if benchmarks and fit.cv and standing.gap and folds and folds.scheme == "rolling":
-                rows.append((fit, fit.cv, benchmarks))
+            if (
+                benchmarks
+                and fit.ranked_cv
+                and standing.gap
+                and folds
+                and folds.scheme == "rolling"
+            ):
+                rows.append((fit, fit.ranked_cv, benchmarks))
     if not rows:
         return None
     names = (context.model_label(fit.name) for fit, _, _ in rows)

@@ -46,6 +46,7 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
             say("scoreboard.note.refit") if any(f.traits.refit for f in models) else "",
         ),
         say("scoreboard.note.jacobian") * any(r.jacobian for r in context.analysis.rankings),
+        say("scoreboard.note.smeared") if any(fit.cv_level for fit in models) else "",
         say("scoreboard.note.other_scale") * any(p.off_scale(e) for p in panels for e in p.entries),
         say("scoreboard.note.absorbed") * any(fit.absorbed and fit.cv for fit in models),
         say("common.note.uncentred") * any(not f.centred and f.r2 is not None for f in models),
@@ -130,6 +131,7 @@ def _evidence(context: Context, panels: Sequence[ModelSet]) -> Table | None:
     totals = (sum(s.akaike_weight or 0 for s in _rivals(panel) if s) for panel in ranked)
     note = say.sentences(
         say("scoreboard.note.gap", level=LEVEL),
+        say("scoreboard.note.clark_west"),
         say("scoreboard.note.same_model") * any(total > 1.0001 for total in totals),
     )
     return replace(table, notes=(note,), sortable=True, models="rows")

@@ -78,7 +78,8 @@ def panels_of(context: Context) -> list[ModelSet]:
 
 def _entry(context: Context, fit: Fit, standing: Standing | None = None) -> Entry:
     name = Cell(context.model_label(fit.name), mark=PREFERRED * (fit.name in context.preferred))
-    return Entry(name, fit.cv, fit.test, standing.gap if standing else None, fit, standing)
+    gap = standing.gap if standing else None
+    return Entry(name, fit.ranked_cv, fit.ranked_test, gap, fit, standing)
 
 
 def _entries(context: Context, ranking: Ranking) -> list[Entry]:

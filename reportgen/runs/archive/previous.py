@@ -78,7 +78,7 @@ class Past:
         self, models: list[Fit], rows: NewRows, changes: Changes, spec: Spec
     ) -> tuple[Prediction, ...]:
         by_rows: dict[bytes, list[Fit]] = {}
-        for model in models:
+        for model in models if spec.purpose == "compare" else ():
             if len(rows.usable.get(model.source, ())):
                 by_rows.setdefault(rows.usable[model.source].tobytes(), []).append(model)
         errors: dict[str, tuple[int, float]] = {}

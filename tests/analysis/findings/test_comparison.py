@@ -32,7 +32,7 @@ def test_criteria_disagree_when_t_is_between_one_and_bics_bar():
 
 
 def test_a_model_alone_on_its_scale_is_not_said_to_win_a_validation():
-    result = found(COLUMNS | {"y": np.exp(X + E / 2)}, "y ~ x", "log(y) ~ x")
+    result = found(COLUMNS | {"y": np.exp(X + E / 2)}, "log10(y) ~ w", "log(y) ~ x")
     assert result.messages["preferred_model"].startswith("“B” has the lowest AIC of the 2 models")
     assert "criteria_disagree" not in result
 

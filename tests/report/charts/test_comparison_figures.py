@@ -56,10 +56,17 @@ def test_a_far_benchmark_is_written_out_in_place_of_squeezing_the_models():
     assert float(label.split()[0]) == pytest.approx(frame.y.std(), rel=0.02)
 
 
-def test_errors_in_logs_and_in_levels_never_share_an_axis():
-    context = context_of(FRAME, model=models(Level="y ~ x0", Log="log(y) ~ x0"))
+def test_a_log_model_is_drawn_on_the_scale_of_the_level():
+    context = context_of(FRAME, model=models(Log="log(y) ~ x0", Level="y ~ x0"))
     figure = validation(context)
-    assert len({"Level", "Log"} & set(figure.chart.panels[0].y.categories)) == 1
+    assert by_row(figure.chart.panels[0])["Log"].estimate[0] == context.fits["Log"].cv_level.rmse
+    assert "log" not in figure.caption
+
+
+def test_errors_in_different_logs_never_share_an_axis():
+    context = context_of(FRAME, model=models(Ten="log10(y) ~ x1", Log="log(y) ~ x0"))
+    figure = validation(context)
+    assert figure.chart.panels[0].y.categories == ("Log", "Benchmark: mean")
     assert any("another scale" in note for note in figure.notes)
 
 

@@ -15,7 +15,7 @@ PROPER_NAMES = """
     Akaike Bartlett Belloni Beta Breusch Chen Chernozhukov Cook Dickey Engle Fadden Fuller Godfrey
     Granger Hansen Hastie Hausman Jarque Bera Newey Pagan Sargan Tibshirani West Zou Frame Data
     exp glmnet log lag reportgen statsmodels numpy pandas scipy pyarrow matplotlib weasyprint
-    Python python Wald
+    Python python Wald Clark Duan
 """
 SPEC_WORDS = "sample common weights diff"
 

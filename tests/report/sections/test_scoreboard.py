@@ -61,7 +61,8 @@ def test_models_that_cannot_be_compared_are_set_apart_with_the_reason():
     assert (line(board, "D")["R²"].mark, line(board, "A")["R²"].mark) == ("‡", "")
     assert line(board, "D")["ΔAIC"].text == ""
     assert "Jacobian" in notes(board)
-    assert {line(board, name)["CV RMSE"].mark for name in "AB"} == {"", "§"}
+    assert "smearing" in notes(board)
+    assert {line(board, name)["CV RMSE"].mark for name in "AB"} == {""}
 
 
 def test_a_benchmark_with_the_smaller_error_is_not_called_a_tie():
