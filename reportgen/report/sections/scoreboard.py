@@ -36,7 +36,8 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
     if not any(entry.gap for panel in panels for entry in panel.entries):
         # There is no second table, and without validation this one has room.
         parts = [[*part, _weights(context, p)] for part, p in zip(parts, panels, strict=True)]
-    table = _stack("table-scoreboard", say("scoreboard.caption"), panels, parts)
+    caption = "caption" if any(fit.cv or fit.test for fit in models) else "caption_in_sample"
+    table = _stack("table-scoreboard", say(f"scoreboard.{caption}"), panels, parts)
     styles = {cell.style for group in table.body for cell in group.rows[0]}
     notes = [
         say.sentences(
