@@ -16,6 +16,7 @@ from reportgen.system.quiet import quiet
 _FEWEST_PERIODS = 20
 _MOST_SERIES = 12
 _MOST_COINTEGRATED = 5
+_MOST_KINKS = 4
 _MOST_TRACKS = 4
 _MOST_PLOTTED = 2_000
 
@@ -35,7 +36,7 @@ def with_unit_roots(diagnostics: Diagnostics, data: ModelData, params: Params) -
     series = {
         name: (values - values.mean()) / values.std()
         for name, values in raw.items()
-        if len(np.unique(values)) > 2 and np.ptp(np.diff(values, 2)) > 1e-9 * np.ptp(values)
+        if len(np.unique(values)) > 2 and _kinks(values) > _MOST_KINKS
     }
     # Schwert's short rule: searching over lags would cost a regression for each.
     lags = min(int(4 * (design.nobs / 100) ** 0.25), 12)
@@ -48,6 +49,12 @@ def with_unit_roots(diagnostics: Diagnostics, data: ModelData, params: Params) -
             cointegration = _tau(coint(outcome, np.column_stack(others), maxlag=lags, autolag=None))
     roots = {name: test for name, test in tests.items() if test}
     return replace(diagnostics, unit_roots=roots, cointegration=cointegration)
+
+
+def _kinks(values: np.ndarray) -> int:
+    """None in a trend or its square, and one in the time since a reform."""
+    bends = np.diff(values, 2)
+    return int(np.count_nonzero(np.abs(bends - np.median(bends)) > 1e-9 * np.ptp(values)))
 
 
 def _tau(result: Sequence[float]) -> HypothesisTest | None:

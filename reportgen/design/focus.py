@@ -22,6 +22,7 @@ from reportgen.design.variables import Variables
 from reportgen.errors import InputError, did_you_mean
 from reportgen.spec import Spec
 
+_MOST_ARMS = 10
 _CALENDAR = re.compile(
     r"((cal(endar)?|fiscal|survey|obs)_?)?(year|yr|quarter|qtr|month|week|date|season|wave|period)"
     r"(_?(fe|id|dummy|num))?|(time_?)?trend|weekday|dow|day_?of_?week|年度?|月|四半期|曜日",
@@ -110,7 +111,7 @@ def _implied_focus(spec: Spec, variables: Variables, tasks: list[Task]) -> tuple
 
 
 def _is_control(spec: Spec, variables: Variables, node: Node) -> bool:
-    """The calendar and the panel's own units are hardly ever the question."""
+    """The calendar, the panel's own units and other fixed effects are hardly ever the question."""
     names = names_in(node)
     if any(isinstance(part, Operation) and part.operators[0] in COMPARISONS for part in walk(node)):
         return False  # I(year >= 2015) is a reform.
@@ -118,7 +119,14 @@ def _is_control(spec: Spec, variables: Variables, node: Node) -> bool:
         return True
     if is_call(variables.scope.definition(node), "trend", *DATE_PARTS):
         return True
+    if _is_many_dummies(variables, node):
+        return True
     if not (isinstance(node, Name) and _CALENDAR_DUMMY.fullmatch(node.name)):
         return False
     column = variables.column(node)
     return column.kind == "number" and bool(np.isin(column.values[~column.missing], (0, 1)).all())
+
+
+def _is_many_dummies(variables: Variables, node: Node) -> bool:
+    column = variables.column(node)
+    return len(column.levels or ()) > _MOST_ARMS

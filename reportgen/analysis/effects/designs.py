@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,9 @@ from reportgen.design.focus import is_calendar_name
 
 _AFTER = re.compile(
     r"(?<![a-z])(post|after)(?!al|g|c|s|noon|[_ ]?(grad|sec|code|tax))|事後|以後|以降", re.I
+)
+_CONTROL = re.compile(
+    r"(control|placebo|untreated|comparison|usual[ _]care)([ _](group|arm))?|対照群?|統制群", re.I
 )
 _FEWEST_RUNNING_VALUES = 5
 
@@ -27,6 +31,8 @@ class Switch:
     labels: tuple[str, str]
     is_on: np.ndarray
     """For each training row."""
+    step: float | None = None
+    """For a dose, which has many values: `on` is this much more than `off`."""
 
     @property
     def name(self) -> str:
@@ -44,11 +50,26 @@ def as_switch(predictor: Predictor, node: Node) -> Switch | None:
         return None
     if column.kind == "number" and (off, on) != (0, 1):
         return None
-    if column.levels and _AFTER.search(column.levels[off]):
+    if column.levels and (
+        _AFTER.search(column.levels[off]) or control_level(node, column, [off, on]) == on
+    ):
         off, on = on, off
     labels = (column.levels[off], column.levels[on]) if column.levels else ("0", "1")
     states = (replace(column, values=np.full_like(column.values, value)) for value in (off, on))
     return Switch(node, next(states), next(states), labels, values == on)
+
+
+def as_dose(predictor: Predictor, node: Node, step: float) -> Switch:
+    values = predictor.variables.numbers(node)
+    off, on = (Column("number", values + rise) for rise in (0.0, step))
+    return Switch(node, off, on, ("", ""), np.zeros(0, bool), step)
+
+
+def control_level(node: Node, column: Column, levels: Sequence[int]) -> int:
+    """What the arms of a trial are set against: the reference, unless the alphabet chose that."""
+    is_chosen = is_call(node, "C") and len(children(node)) > 1
+    named = (level for level in levels if _CONTROL.fullmatch(column.levels[level]))
+    return levels[0] if is_chosen else next(named, levels[0])
 
 
 def marks_time(predictor: Predictor, switch: Switch) -> bool:

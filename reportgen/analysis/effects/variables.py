@@ -7,7 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis.effects.designs import Switch, as_switch, cutoff, marks_time
+from reportgen.analysis.effects.designs import (
+    Switch,
+    as_dose,
+    as_switch,
+    control_level,
+    cutoff,
+    marks_time,
+)
 from reportgen.analysis.effects.dynamics import Dynamics
 from reportgen.analysis.effects.predictor import Predictor, Quantity, Scenario
 from reportgen.analysis.effects.stored_products import with_stored_products
@@ -83,6 +90,9 @@ class Effects:
             target = children(target)[0]
         if self.implied and (threshold := self._threshold_of(target)):
             yield self._switched(threshold, self._holders(threshold.node))
+        elif self.implied and (difference := self._dose_difference(target)):
+            yield difference
+            return
         holders = self._holders(target)
         columns = [p for p in self.predictor.pieces if any(node in holders for node, _ in p)]
         # A variable with no term of its own, as in treated:post, has no effect of its own.
@@ -103,6 +113,21 @@ class Effects:
                 for switch in filter(None, (as_switch(self.predictor, node) for node in nodes)):
                     if (cutoff(self.predictor, switch) or [None])[0] == target:
                         return switch
+        return None
+
+    def _dose_difference(self, target: Node) -> Effect | None:
+        """In dose * post, how much more the dose goes with after than before."""
+        for pieces in (pieces for pieces in self.predictor.pieces if len(pieces) == 2):
+            for (dose, level), (other, _) in (pieces, pieces[::-1]):
+                if level is not None or not any(self.tree.holds(n, target) for n in (dose, other)):
+                    continue
+                period = as_switch(self.predictor, other)
+                if not period or as_switch(self.predictor, dose):
+                    continue
+                if marks_time(self.predictor, period) and not cutoff(self.predictor, period):
+                    values = self.predictor.rows(self.variables.numbers(dose))
+                    step = self._step(text(dose), values)
+                    return self._difference(as_dose(self.predictor, dose, step), period)
         return None
 
     def _holders(self, *targets: Node) -> list[Node]:
@@ -160,7 +185,9 @@ class Effects:
 
     def _levels(self, node: Node) -> Iterator[Effect | None]:
         column = self.variables.column(node)
-        reference, *others = self.coder.variable(node).seen
+        seen = self.coder.variable(node).seen
+        reference = control_level(node, column, seen)
+        others = [level for level in seen if level != reference]
         if len(others) >= self.most_levels:
             return
         if len(others) == 1 and (switch := as_switch(self.predictor, node)):
@@ -223,6 +250,39 @@ class Effects:
         switches = filter(None, (as_switch(self.predictor, node) for node in separate))
         return max(switches, key=lambda other: marks_time(self.predictor, other), default=None)
 
+    def _by_third(self, first: Switch, second: Switch, scenarios: list[Scenario]) -> list[Effect]:
+        """In treated * post * eligible, the difference in each group, and between the groups."""
+        pair = {first.node, second.node}
+        terms = ({node for node, _ in pieces} for pieces in self.predictor.pieces)
+        rest = [next(iter(term - pair)) for term in terms if len(term) == 3 and term > pair]
+        if not rest or not (third := as_switch(self.predictor, rest[0])):
+            return []
+        holders = self._holders(*pair, third.node)
+
+        def at(state: Column, sign: int) -> list[Scenario]:
+            return [
+                Scenario(sign * each.weight, {**each.values, third.node: state}, holders)
+                for each in scenarios
+            ]
+
+        readings = [
+            ("at", third.labels[0], at(third.off, 1)),
+            ("at", third.labels[1], at(third.on, 1)),
+            ("difference", third.labels[1], at(third.off, -1) + at(third.on, 1)),
+        ]
+        found = (
+            self._of_switch(
+                self.predictor.contrast(contrast, self.through_link),
+                first,
+                reading=reading,
+                by=third.name,
+                at=label,
+            )
+            for reading, label, contrast in readings
+        )
+        effects = list(filter(None, found))
+        return effects if len(effects) == len(readings) else []
+
     def _at(self, switch: Switch, other: Node, value: Column) -> Quantity | None:
         return self.predictor.contrast(self._pair(switch, other, value, 1), self.through_link)
 
@@ -256,9 +316,12 @@ class Effects:
             if has_own_term
         )
         name = f"{first.name}:{second.name}"
-        return replace(difference, variable=name, of=first.name, also=tuple(filter(None, at_each)))
+        also = self._by_third(first, second, scenarios) or filter(None, at_each)
+        return replace(difference, variable=name, of=first.name, also=tuple(also))
 
     def _of_switch(self, quantity: Quantity | None, switch: Switch, **fields: Any) -> Effect | None:
+        if switch.step:
+            return self._effect(quantity, switch.name, "unit", step=switch.step, **fields)
         if switch.off.kind == "number":
             return self._effect(quantity, switch.name, "binary", **fields)
         reference, level = switch.labels

@@ -185,3 +185,45 @@ def test_a_reference_level_that_the_sample_lacks_is_refused():
     frame = FRAME.assign(year=2010 + np.arange(600) % 4)
     with pytest.raises(InputError, match="reference level 2012"):
         found(frame, "y ~ C(year, ref = 2012)", data={"where": "year != 2012"})
+
+
+@pytest.mark.parametrize("formula", ["y ~ x * post", "y ~ post * x"])
+def test_a_dose_before_and_after_headlines_the_change_in_its_slope(formula):
+    effect, _ = quoted(FRAME, formula)
+    params = smf.ols("y ~ x * post", FRAME).fit().params
+    assert (effect["reading"], effect["estimate"]) == ("difference", approx(params["x:post"]))
+    slopes = [params["x"], params["x"] + params["x:post"]]
+    assert [each["estimate"] for each in effect["also"]] == approx(slopes)
+
+
+def test_a_triple_difference_is_given_beside_the_average_one():
+    frame = FRAME.assign(eligible=(Z > 0) * 1)
+    effect, message = quoted(frame, "y ~ treated * post * eligible")
+    params = smf.ols("y ~ treated * post * eligible", frame).fit().params
+    double, triple = params["treated:post"], params["treated:post:eligible"]
+    assert [e["estimate"] for e in effect["also"]] == approx([double, double + triple, triple])
+    assert "where eligible is 1" in message
+
+
+@pytest.mark.parametrize("arms", [["cash", "control"], ["cash", "control", "training"]])
+def test_the_arms_of_a_trial_are_set_against_its_control(arms):
+    frame = FRAME.assign(arm=np.resize(arms, 600))
+    means = frame.groupby("arm").y.mean()
+    effect, _ = quoted(frame, "y ~ arm")
+    assert (effect["level"], effect["estimate"]) == ("cash", approx(means.cash - means.control))
+    assert quoted(frame, "y ~ C(arm, ref = 'cash')")[0]["reference"] == "cash"
+
+
+def test_fixed_effects_written_first_are_not_the_question():
+    effect, _ = quoted(FRAME.assign(firm=np.arange(600) % 20), "y ~ C(firm) + x")
+    fit = smf.ols("y ~ C(firm) + x", FRAME.assign(firm=np.arange(600) % 20)).fit()
+    assert effect["estimate"] == approx(fit.params["x"])
+
+
+def test_the_time_since_a_reform_is_not_taken_for_a_random_walk():
+    t = np.arange(120)
+    frame = pd.DataFrame({"t": t, "post": (t >= 70) * 1, "since": np.maximum(t - 70, 0)})
+    frame["y"] = 0.05 * t + 2 * frame.post + lfilter([1], [1, -0.6], E[:120])
+    result = found(frame, "y ~ t + post + since", data={"time": "t"})
+    assert list(result.analysis.models[0].diagnostics.unit_roots) == ["y"]
+    assert "spurious_regression" not in result
