@@ -38,6 +38,19 @@ class Column:
     def take(self, rows: np.ndarray | slice) -> "Column":
         return replace(self, values=self.values[rows])
 
+    def gather(self, rows: np.ndarray) -> "Column":
+        """The column at these rows, and missing where the row is -1."""
+        blank = {"category": -1, "number": np.nan, "date": "NaT"}[self.kind]
+        padded = np.append(self.values, np.array(blank, self.values.dtype))
+        return replace(self, values=padded[rows])
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """The values of a column of numbers, or the numbers behind numeric codes."""
+        if self.kind == "number":
+            return self.values
+        return np.append(self.level_numbers or (), np.nan)[self.values]
+
 
 @dataclass(frozen=True)
 class Places:

@@ -167,9 +167,9 @@ class JoinSpec(SourceSpec):
         return self
 
     def as_data(self, main: "DataSpec") -> "DataSpec":
-        """How to read this table: by its own keys, with the main table's `time` and `unit`."""
+        """How to read this table: by its own keys, with the main table's identifiers."""
         keys = {name: getattr(self, name) for name in SourceSpec.model_fields}
-        data = main.model_copy(update=keys | {"where": None, "join": ()})
+        data = main.model_copy(update=keys | {"where": None})
         data._folder = self._folder
         return data
 

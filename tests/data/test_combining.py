@@ -232,7 +232,7 @@ def test_shorter_periods_are_never_gathered_by_a_guess(joined):
         joined(years, daily, "t")
     with pytest.raises(InputError, match="have the same t: 2018-01-01"):
         joined(years, pd.concat([daily, daily[:1]]), "t", aggregate="mean")
-    with pytest.raises(InputError, match="middle of the calendar year"):
+    with pytest.raises(InputError, match="periods may be fiscal"):
         joined(series("2018", "2021", "YE-JUN", "y"), daily, "date", aggregate="mean")
 
 
@@ -242,8 +242,111 @@ def test_two_periods_are_known_by_their_spelling(joined):
         16,
         46,
     ]
-    with pytest.raises(InputError, match="one or two days do not show"):
+    with pytest.raises(InputError, match="its dates are single days"):
         joined("t,y\n2020-01-01,1\n2020-02-01,2\n", daily, "t", aggregate="mean")
+
+
+def test_a_last_row_dated_today_leaves_the_months_months(joined):
+    months = series("2020-01-01", "2020-07-01", "MS", "y")
+    months.loc[7] = pd.Timestamp("2020-08-17"), 8.0
+    dataset = joined(months, series("2020-01-01", "2020-08-17", "D"), "date", aggregate="mean")
+    assert cells(dataset, "x")[:2] == [16, 46]
+    assert "2020-08 is unfinished" in said(dataset)
+
+
+@pytest.mark.parametrize(
+    ("main", "other", "message"),
+    [
+        ("2020-01-05 2020-02-20 2020-03-11", "D", "its dates are single days"),
+        ("2020-01 2020-02 2020-03", "YS", "a month has nothing to aggregate"),
+        ("2018年度 2019年度 2020年度", "MS", "may be fiscal"),
+        ("2018-19 2019-20 2020-21", "MS", "may be fiscal"),
+        ("2019-01-31 2020-01-31 2021-01-31", "MS", "may be fiscal"),
+        ("2020-01-31 2020-04-30 2020-07-31", "MS", "may be fiscal"),
+    ],
+)
+def test_an_aggregate_is_never_taken_over_the_wrong_days(joined, main, other, message):
+    main = pd.DataFrame({"date": main.split(), "y": 1.5})
+    with pytest.raises(InputError, match=message):
+        joined(main, series("2018", "2022", other), "date", aggregate="mean")
+
+
+def test_fiscal_years_are_not_spread_over_calendar_months(joined):
+    months = series("2019", "2021", "MS")
+    with pytest.raises(InputError, match=r"b\.csv.* may be fiscal"):
+        joined(months, series("2018", "2022", "YE-JUN", "y"), "date")
+    ends = [("A", "06-30"), ("B", "12-31"), ("C", "01-31")]
+    firms = "firm,date,y\n" + "".join(f"{f},{y}-{end},1\n" for f, end in ends for y in (2019, 2020))
+    with pytest.raises(InputError, match=r"a\.csv.* may be fiscal"):
+        joined(firms, series("2019", "2021", "D"), "date", "firm", aggregate="mean")
+    assert cells(joined(firms, months, "date", "firm"), "x") == [6, 18, 12, 24, 1, 13]
+
+
+def test_a_period_is_the_one_that_is_spelled(joined):
+    months = series("2020-01-01", "2020-06-01", "MS", "y")
+    assert cells(joined(months, "q,x\n2020Q1,1\n2020Q2,2\n", "date"), "x") == [1, 1, 1, 2, 2, 2]
+    springs = "q,x\n2019Q2,1\n2020Q2,2\n2021Q2,3\n"
+    assert cells(joined(months, springs, "date"), "x") == [None] * 3 + [2] * 3
+    # 2014 has a 53rd week only if weeks start on Sunday: 28 December to 3 January.
+    weeks = "week,y\n201452,1\n201453,2\n201501,3\n"
+    dataset = joined(weeks, series("2014-12-21", "2015-01-10", "D"), "week", aggregate="first")
+    assert cells(dataset, "x") == [1, 8, 15]
+
+
+@pytest.mark.parametrize("other", ["W-SAT", "W-WED", "W-MON"])
+def test_a_week_meets_the_one_that_it_most_overlaps(joined, other):
+    fridays = series("2020-01-03", "2020-01-24", "W-FRI", "y")
+    dataset = joined(fridays, series("2019-12-30", "2020-02-01", other), "date")
+    assert cells(dataset, "x") == [1, 2, 3, 4]
+
+
+def test_release_days_are_not_months(joined):
+    releases, days = series("2020", "2021", "WOM-1FRI"), series("2020", "2021", "D", "y")
+    assert (~joined(days, releases, "date").column("x").missing).sum() == len(releases)
+    assert cells(joined(releases, days, "date"), "y") == releases.merge(days).y.tolist()
+
+
+def test_a_gap_longer_than_a_holiday_leaves_no_sum(joined):
+    days = series("2021-01-01", "2021-03-31", "D").assign(x=1.0)
+    days = days.drop([*range(4, 14), *range(35, 55)])
+    months = series("2021-01-01", "2021-03-01", "MS", "y")
+    assert cells(joined(months, days, "date", aggregate="sum"), "x") == [21, None, 31]
+
+
+def test_codes_meet_as_they_are_written(joined):
+    main, other = "k,y\n12345678901234567,1\n5,2\n", "k,x\n12345678901234568,7\n5,8\n"
+    assert cells(joined(main, other, on=["k"]), "x") == [None, 8]
+    departments = "k,x\n01,5\n2A,6\n10,7\n"
+    assert cells(joined("k,y\n1,1\n10,2\n", departments, on=["k"]), "x") == [5, 7]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "message"),
+    [
+        ("5%", "0.05", "in % in 1.csv but in bare numbers in 2.csv"),
+        ("£5", "€5", "in £ in 1.csv but in € in 2.csv"),
+        ("2020Q1", "2020-04", "in quarters in 1.csv but in months in 2.csv"),
+    ],
+)
+def test_files_are_stacked_in_one_measure(read, one, other, message):
+    files = {"1.csv": f"x,y\n{one},1.5\n", "2.csv": f"x,y\n{other},2.5\n"}
+    with pytest.raises(InputError, match=message):
+        read(files, path="*.csv").column("x")
+
+
+@pytest.mark.parametrize("last", ["2021 p", "2021*", "2021e", "2021¹", "2021 2/", "2021 est."])
+def test_a_year_with_a_footnote_is_not_left_behind(joined, last):
+    wide = f"c,2019,2020,{last}\nAA,1.5,2.5,3.5\nBB,4.5,5.5,6.5\n"
+    main, long = "c,t,y\nAA,2021,1\nBB,2019,2\n", {"names": "yr", "values": "x"}
+    assert cells(joined(main, wide, "t", "c", long=long), "x") == [3.5, 4.5]
+    with pytest.raises(InputError, match="'2021 so far' may be a period too"):
+        joined(main, wide.replace(last, "2021 so far"), "t", "c", long=long)
+
+
+def test_japanese_months_across(read):
+    long = {"names": "date", "values": "x"}
+    dataset = read({"a.csv": "年,1月,2月\n2019,1.5,2.5\n2020,3.5,4.5\n"}, long=long)
+    assert cells(dataset, "date") == ["2019-01-01", "2019-02-01", "2020-01-01", "2020-02-01"]
 
 
 def test_a_query_joins_from_beside_the_spec_and_stays_out_of_the_report(

@@ -94,6 +94,8 @@ def test_an_unquoted_decimal_comma_never_shifts_columns(tmp_path):
         ("人口（総数）", ["utf-8", "utf-16", "cp932"]),
         ("売上", ["cp932"]),
         ("年月", ["cp932"]),
+        *((word, ["cp932"]) for word in ("年", "値", "県", "GDP(円)")),
+        *((word, ["cp1252"]) for word in ("°C", "£m", "år", "Q1–Q4", "firm’s", "“x”")),
         ("Цена", ["cp1251", "utf-16-le", "utf-16-be"]),
         ("소비자물가", ["cp949"]),
         ("地区生产总值", ["gb18030"]),
@@ -106,6 +108,13 @@ def test_encodings(tmp_path, word, encodings):
     for encoding in encodings:
         dataset = opened(tmp_path, f"x,{word}\n1,2.5\n3,4.5\n".encode(encoding))
         assert dataset.names == ("x", word), encoding
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("names", [("地区", "价格"), ("Год", "Цена")])
+def test_unmarked_utf16_that_starts_outside_ascii(tmp_path, names, encoding):
+    text = "\t".join(names) + "\n2020\t1.5\n2021\t2.5\n"
+    assert opened(tmp_path, text.encode(encoding)).names == names
 
 
 def test_an_accent_far_down_and_a_given_encoding(tmp_path, small_blocks):

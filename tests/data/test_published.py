@@ -115,6 +115,29 @@ def test_wrapped_headings_are_named_by_their_last_line(tmp_path):
     assert dataset.labels["CAPE"] == "Real Price CAPE"
 
 
+def test_a_title_beside_wrapped_headings_and_months_as_decimals(tmp_path):
+    header = [
+        ["Market data", None, None, None, None, "Adjusted", None, None],
+        ["An author", None, None, None, None, "Price", None, None],
+        [None, "Consumer", None, "Real", None, "Earnings", None, "Excess"],
+        [None, "Price", "Real", "Total", "Real", "Ratio", None, "CAPE"],
+        ["Date", "CPI", "Price", "Price", "Earnings", "CAPE", None, "Yield"],
+    ]
+    months = [round(1871 + n // 12 + (n % 12 + 1) / 100, 2) for n in range(30)]
+    rows = [[month, 1.5, 2.5, 3.5, 4.5, 5.5, None, 6.5] for month in months]
+    dataset = workbook(tmp_path, S=header + rows)
+    assert dataset.names[:6] == ("Date", "CPI", "Real Price", "Total Price", "Earnings", "CAPE")
+    assert dataset.labels["Yield"] == "Excess CAPE Yield" and "Date" not in dataset.labels
+    dated = open_dataset(DataSpec(path=tmp_path / "book.xlsx", time="Date"))
+    assert cells(dated, "Date")[8:11] == ["1871-09-01", "1871-10-01", "1871-11-01"]
+
+
+def test_large_single_precision_numbers_are_not_taken_as_exact():
+    values, rounding = widen(np.float32([1.1e10, 3.3e12, 16_777_215]))
+    assert values.tolist() == [1.1e10, 3.3e12, 16_777_215] and not rounding
+    assert widen(np.random.default_rng(0).uniform(1e10, 9e10, 50).astype(np.float32))[1] == 2**-23
+
+
 def test_the_dates_are_named_in_a_row_of_their_own(tmp_path):
     text = "Price,Close,Close,Low,Low\nTicker,A,B,A,B\nDate,,,,\n"
     text += "2020-01-02,1.5,2,1,1\n2020-01-03,2.5,3,2,1\n"

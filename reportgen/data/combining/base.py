@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from reportgen.data.dataset import LONGEST_IN_MEMORY, Column
 from reportgen.data.lazy import LazyDataset
 from reportgen.schema.reading import Reading
@@ -24,14 +22,6 @@ class Combined(LazyDataset):
 def made_from(reading: Reading) -> Reading:
     """The start of the reading of a table made from this one, which keeps each file's own facts."""
     return replace(reading, parts=reading.parts or (replace(reading, columns=()),))
-
-
-def gathered(column: Column, rows: np.ndarray) -> Column:
-    """The column at these rows, and missing where the row is -1."""
-    blank = {"category": -1, "number": np.nan, "date": "NaT"}[column.kind]
-    return replace(
-        column, values=np.append(column.values, np.array(blank, column.values.dtype))[rows]
-    )
 
 
 def cell(column: Column, row: int) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 _MONTHS = {"year": 12, "half-year": 6, "quarter": 3, "month": 1}
 _FINEST_FIRST = ("moment", "day", "week", "month", "quarter", "half-year", "year")
 _DAY = 86_400
+_LONG_WEEKEND = 4
 _MONDAY = 4
 """Days are counted from 1 January 1970, a Thursday."""
 
@@ -18,31 +19,41 @@ class Frequency:
     week_start: int = _MONDAY
     weekends: bool = True
     """Whether a daily series has values on Saturdays and Sundays."""
+    scattered: bool = False
+    """Whether the dates may be those of events: days far apart, or each month's first Friday."""
 
     @classmethod
     def of(cls, dates: np.ndarray, spelled: str | None = None) -> Self:
         """Dates are months or longer only if they keep to one part of the month.
 
-        So the dates of events, however far apart, stay days. One or two dates show no
-        frequency, and have the one that they are `spelled` with.
+        So the dates of events, however far apart, stay days. Days and months often stand for
+        longer periods, but any other period is the one that it is `spelled` as.
         """
         moments = np.unique(dates[~np.isnat(dates)])
         days = moments.astype("datetime64[D]")
         if len(np.unique(days)) < len(days):
             return cls("moment")
-        months = days.astype("datetime64[M]")
-        if len(days) < 3:
-            return cls(spelled or "day")
+        if spelled == "week" and len(days):
+            return cls("week", int(days[0].astype(int) % 7))
+        if spelled not in (None, "day", "month") or len(days) < 3:
+            return cls(spelled or "day", scattered=spelled in (None, "day"))
+        # A download often dates its unfinished last period by the day on which it was made.
+        settled = days[:-1] if len(days) > 5 else days
+        months = settled.astype("datetime64[M]")
+        spread = min(np.ptp((settled - edge).astype(int)) for edge in (months, months + 1))
         steps = np.diff(months).astype(int)
-        if steps.all() and np.ptp((days - months).astype(int)) <= 7:
-            step = np.gcd.reduce(steps)
-            return cls(next(name for name, length in _MONTHS.items() if step % length == 0))
+        if steps.all() and spread <= 7:
+            name = next(n for n, length in _MONTHS.items() if not (steps % length).any())
+            found = cls(name, scattered=bool(spread > _LONG_WEEKEND))
+            if np.diff(found.periods(days)).all():
+                return found
         gaps = np.diff(days).astype(int)
         if np.median(gaps) == 7 and gaps.min() >= 3:
             # A Monday starts its week. Any other day ends it, as in "the week ending Friday".
             usual = int(np.bincount(days.astype(int) % 7).argmax())
             return cls("week", usual if usual == _MONDAY else usual + 1)
-        return cls("day", weekends=bool(np.mean(~np.is_busday(days)) > 0.05))
+        weekends = bool(np.mean(~np.is_busday(days)) > 0.05)
+        return cls("day", weekends=weekends, scattered=bool(np.median(gaps) > _LONG_WEEKEND))
 
     @property
     def months(self) -> int:
@@ -63,6 +74,11 @@ class Frequency:
                 self.name
             ]
         return np.where(np.isnat(dates), np.nan, counts)
+
+    def midweek(self, dates: np.ndarray) -> np.ndarray:
+        """The fourth day of each date's week."""
+        days = dates.astype("datetime64[D]")
+        return days + (3 - (days.astype(np.int64) - self.week_start) % 7)
 
     def shifted(self, dates: np.ndarray, steps: int) -> np.ndarray:
         """When the value so many steps later would be due; for moments, so many days later."""

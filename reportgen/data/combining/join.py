@@ -28,7 +28,8 @@ class Joined(Combined):
         """`spec` is the one that `table` was read by."""
         own_names = _key_names(main, table, spec, join)
         keys = {name: _key_column(table, own, name, spec) for name, own in own_names.items()}
-        self._main, self._link = main, Link(main, table, keys, join.aggregate)
+        unit = spec.unit if spec.unit in main.names else None
+        self._main, self._link = main, Link(main, table, keys, join.aggregate, unit)
         left_out = {*own_names.values(), table.row_names}
         added = [name for name in table.names if name not in left_out]
         self._own, self._added = frozenset(main.names), frozenset(added)
@@ -77,7 +78,8 @@ def _key_names(
     wanted = join.on or [name for name in (spec.unit, spec.time) if name and name in main.names]
     found = {name: name for name in wanted if name in table.names}
     if spec.time and spec.time in wanted and spec.time not in found:
-        dates = date_column(table, spec.time)
+        periods = join.long.names if join.long and not join.long.columns else None
+        dates = periods if periods in table.names else date_column(table, spec.time)
         # In a table with one row for each unit, a date such as `founded` is a fact about the unit.
         is_by_unit = found and not join.on and not first_repeat(key_codes(map(table.column, found)))
         if dates and (TIME_WORD.fullmatch(dates) or not is_by_unit):
@@ -119,13 +121,12 @@ def date_column(table: LazyDataset, time: str) -> str | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _key_column(table: LazyDataset, own: str, name: str, spec: DataSpec) -> Column:
+def _key_column(table: LazyDataset, own: str, name: str, spec: DataSpec) -> Typed:
     """Numbers such as 192607 are dates only in the time column, which this now proves to be."""
-    column = table.column(own)
-    if name != spec.time or column.kind != "number":
-        return column
+    typed = table.typed(own)
+    if name != spec.time or typed.column.kind != "number":
+        return typed
     rules = ColumnRules(
         table.reading().source, own, spec.model_copy(update={"time": own}), table.locate
     )
-    dates = read_numbers_as_dates(column.values, rules)
-    return dates.column if dates else column
+    return read_numbers_as_dates(typed.column.values, rules) or typed

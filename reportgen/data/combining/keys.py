@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.combining.base import cell
-from reportgen.data.combining.columns import numbers_behind
 from reportgen.data.dataset import Column
 from reportgen.data.parsing import categories
 
@@ -42,15 +41,21 @@ def on_one_scale(left: Column, right: Column) -> Column:
     sides = (left, right)
     numeric = all(side.kind == "number" or side.level_numbers is not None for side in sides)
     if numeric and "number" in (left.kind, right.kind):
-        return Column("number", np.concatenate(list(map(numbers_behind, sides))))
+        return Column("number", np.append(left.numbers, right.numbers))
+    # Beside a code such as 2A, 01 is text, and must still meet the other table's 1.
+    word = _unpadded if "number" in (left.kind, right.kind) else categories.bare_word
     left, right = (
         side if side.kind == "category" else categories.from_numbers(side.values, {})
         for side in sides
     )
     names = [*left.levels, *right.levels]
-    words = list(map(categories.bare_word, names))
+    words = list(map(word, names))
     if len(set(words[: len(left.levels)])) + len(set(words[len(left.levels) :])) == len(names):
         names = words
     codes = np.append(left.values, np.where(right.missing, -1, right.values + len(left.levels)))
     levels = sorted(set(names))
     return Column("category", categories.recoded(names, codes, levels), tuple(levels))
+
+
+def _unpadded(code: str) -> str:
+    return (code.lstrip("0") or "0") if code.isdecimal() else code

@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from reportgen.data.combining.base import gathered
-from reportgen.data.combining.columns import numbers_behind
 from reportgen.data.combining.keys import first_repeat, key_codes, key_text, on_one_scale
 from reportgen.data.combining.timing import Dates, Timing
 from reportgen.data.dataset import Column
@@ -20,64 +18,49 @@ EXAMPLES = 3
 
 class Link:
     def __init__(
-        self, main: LazyDataset, table: LazyDataset, keys: dict[str, Column], aggregate: str | None
+        self,
+        main: LazyDataset,
+        table: LazyDataset,
+        keys: dict[str, Typed],
+        aggregate: str | None,
+        unit: str | None,
     ) -> None:
         """`keys` holds the joined table's key columns, under the main table's names for them."""
         self.table, self.source = table, table.reading().source
-        self._on, self._aggregate = tuple(keys), aggregate
+        self._on, self._aggregate, self._unit = tuple(keys), aggregate, unit
         main.load(keys)
         self._main_keys = {name: main.column(name) for name in keys}
         self._unfinished: dict[str, Unfinished] = {}
         self._timing: Timing | None = None
         self._time: str | None = None
-        shared = {name: self._shared_key(name, column, main) for name, column in keys.items()}
+        shared = {name: self._shared_key(name, typed, main) for name, typed in keys.items()}
+        own = {name: typed.column for name, typed in keys.items()}
         # Dates are compared as they stand, so that a day given twice is not averaged away.
-        exact = (
-            keys if aggregate else {n: c.take(slice(main.rows, None)) for n, c in shared.items()}
-        )
+        exact = own if aggregate else {n: c.take(slice(main.rows, None)) for n, c in shared.items()}
         if self._timing or not aggregate:
-            self._refuse_repeats(key_codes(exact.values()), list(keys.values()))
+            self._refuse_repeats(key_codes(exact.values()), list(own.values()))
         self._main_groups, self._groups = np.split(key_codes(shared.values()), [main.rows])
         self._count = max(self._main_groups.max(), self._groups.max()) + 1
-        others = [column for name, column in keys.items() if name != self._time]
+        others = [column for name, column in own.items() if name != self._time]
         self._units = key_codes(others) if others else np.zeros(table.rows, int)
         self._matches = self._row_for_each(np.flatnonzero(self._groups >= 0))
         if (self._matches < 0).all():
             raise InputError(
                 f"{self.source}: no row matches on {', '.join(keys)}. Its first key is "
-                f"{private(key_text(list(keys.values()), 0))}, and that of {main.reading().source} "
+                f"{private(key_text(list(own.values()), 0))}, and that of {main.reading().source} "
                 f"is {private(self._key_text(0))}. Check 'on', and the spelling of the keys."
             )
 
-    def _shared_key(self, name: str, column: Column, main: LazyDataset) -> Column:
-        own = self._main_keys[name]
-        if "date" not in (own.kind, column.kind):
-            return on_one_scale(own, column)
-        timing = Timing(
-            Dates.of(
-                own, f"{main.reading().source}, column '{name}'", main.typed(name).date_format
-            ),
-            Dates.of(column, f"{self.source}, the column that meets '{name}'"),
+    def _shared_key(self, name: str, other: Typed, main: LazyDataset) -> Column:
+        own = main.typed(name)
+        if "date" not in (own.column.kind, other.column.kind):
+            return on_one_scale(own.column, other.column)
+        units = key_codes([main.column(self._unit)]) if self._unit and self._aggregate else None
+        timing = Timing.of(
+            Dates.of(own, f"{main.reading().source}, column '{name}'", units),
+            Dates.of(other, f"{self.source}, the column that meets '{name}'"),
+            self._aggregate,
         )
-        if not self._aggregate:
-            timing = timing.with_short_series_settled()
-        if timing.needs_aggregate and not self._aggregate:
-            raise InputError(
-                f"{self.source}: it has a row for each {timing.joined.frequency.name}, and "
-                f"{main.reading().source} one for each {timing.frequency.name}. In its "
-                '[[data.join]], set aggregate = "mean", "sum", "first" or "last".'
-            )
-        if self._aggregate and timing.lacks_periods:
-            raise InputError(
-                f"{main.reading().source}, column '{name}': one or two days do not show which "
-                f"periods to gather {self.source} into. Write them as 2020-01, 2020Q1 or 2020."
-            )
-        if timing.has_fiscal_years:
-            raise InputError(
-                f"{main.reading().source}, column '{name}': its years are dated in the middle of "
-                f"the calendar year, so it is unclear which rows of {self.source} belong to each. "
-                "For calendar years, write them as plain numbers such as 2020."
-            )
         if self._timing is None:
             self._timing, self._time = timing, name
         return timing.key()
@@ -103,22 +86,20 @@ class Link:
         typed = self.table.typed(name)
         column = typed.column
         if not self._aggregate:
-            return typed._replace(column=gathered(column, self._matches))
+            return typed._replace(column=column.gather(self._matches))
         rows = np.flatnonzero((self._groups >= 0) & ~column.missing)
         if self._timing:
             rows = rows[np.argsort(self._timing.joined.values[rows], kind="stable")]
             self._note_unfinished(name, rows, self._timing)
         if self._aggregate in ("first", "last"):
             chosen = self._row_for_each(rows if self._aggregate == "last" else rows[::-1])
-            return typed._replace(column=gathered(column, chosen))
+            return typed._replace(column=column.gather(chosen))
         if column.kind != "number" and column.level_numbers is None:
             raise InputError(
                 f"{self.source}, column '{name}': it holds no numbers, so it has no "
                 f'{self._aggregate}. Leave it out, or join it with aggregate = "last".'
             )
-        totals = (
-            pd.Series(numbers_behind(column)[rows]).groupby(self._groups[rows]).agg(self._aggregate)
-        )
+        totals = pd.Series(column.numbers[rows]).groupby(self._groups[rows]).agg(self._aggregate)
         if self._aggregate == "sum" and self._timing and self._timing.needs_aggregate:
             totals = totals.drop(self._timing.incomplete(rows, self._groups, self._units))
         values = totals.reindex(self._main_groups).to_numpy(float)

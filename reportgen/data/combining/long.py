@@ -1,6 +1,5 @@
 """`[data.long]`: a column for each period becomes a row for each period."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,18 +14,14 @@ from reportgen.data.parsing.columns import type_text
 from reportgen.data.parsing.date_spellings import (
     DIGITS_ONLY,
     FISCAL_YEAR,
-    MONTHS,
+    bare_period,
     period_of,
     spelled_date,
 )
-from reportgen.data.parsing.number_spellings import plain
 from reportgen.data.parsing.rules import ColumnRules, Typed
 from reportgen.errors import InputError, refuse_all
 from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec, LongSpec
-
-_DECORATION = re.compile(r"^(?:X|YR?|FY ?|_)(?=[0-9]{4})|(?: *(?:\[.*\]|\(.*\)|\*+)| [pre])$", re.I)
-"""What publishers and programs add to a period's name: X1960, 1960 [YR1960], 2023 (p)."""
 
 
 class Long(Combined):
@@ -48,6 +43,12 @@ class Long(Combined):
             f"{self._source} already has a column '{name}'. Choose another name in 'long'."
             for name in (long.names, long.values)
             if name in kept
+        )
+        refuse_all(
+            f"{self._source}: the column '{name}' may be a period too. In the 'long' table, list "
+            "the columns to turn into rows under 'columns', or mend its name with 'rename'."
+            for name in ([] if long.columns else kept)
+            if is_year(name[:4])
         )
         self._years = self._year_column(kept) if all(map(_is_season, self._turned)) else None
         super().__init__([table], [*kept, long.names, long.values], table.rows * len(self._turned))
@@ -71,7 +72,7 @@ class Long(Combined):
         table, count = self._table, len(self._turned)
         rules = ColumnRules(self._source, name, self._spec, lambda _: "the header")
         if name == self._long.names and self._years:
-            dates = [f"{year} {season}" for year in self._years for season in self._turned]
+            dates = [_dated(year, season) for year in self._years for season in self._turned]
             return type_text(arrays.from_texts(dates), rules)
         if name == self._long.names:
             typed = type_text(arrays.from_texts([_period(n) or n for n in self._turned]), rules)
@@ -89,9 +90,13 @@ class Long(Combined):
 
 
 def _period(name: str) -> str | None:
-    bare = _DECORATION.sub("", plain(name))
+    bare = bare_period(name)
     return bare if period_of(bare) or spelled_date(bare, (FISCAL_YEAR, *DIGITS_ONLY)) else None
 
 
 def _is_season(name: str) -> bool:
-    return name.lower().rstrip(".") in (*MONTHS, "q1", "q2", "q3", "q4")
+    return period_of(_dated("2000", name)) in ("month", "quarter", "half-year")
+
+
+def _dated(year: str, season: str) -> str:
+    return f"{year}年{season}" if season.endswith(("月", "期")) else f"{year} {season}"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.data.combining.base import Combined, cell, gathered, made_from
+from reportgen.data.combining.base import Combined, cell, made_from
 from reportgen.data.combining.keys import first_repeat, key_codes, key_text
 from reportgen.data.lazy import LazyDataset
 from reportgen.data.parsing.rules import Typed
@@ -75,7 +75,7 @@ class Wide(Combined):
         rows = np.full(self.rows, -1)
         rows[self._row_of[own]] = own
         typed = self._table.typed(self._values)
-        return typed._replace(column=gathered(typed.column, rows))
+        return typed._replace(column=typed.column.gather(rows))
 
     def _origin(self) -> Reading:
         return replace(made_from(self._table.reading()), made_wide=len(self._indicators))

@@ -26,6 +26,7 @@ from reportgen.data.layout.kinds import (
     reads_as_note,
 )
 from reportgen.data.layout.preamble import ENOUGH_ROWS, HEAD_ROWS, first_table
+from reportgen.data.parsing.date_spellings import bare_period
 
 _RULE = re.compile(r"[-=_+|: ]+")
 _SCALE = re.compile(r"\(?[$£€]?(?:1?[ ,.']?000)(?:[ ,.']?000)*\)?")
@@ -244,7 +245,7 @@ def names_periods(row: Row, profile: Profile) -> bool:
     if not cells or profile.match(row).key_agrees or MARK in kinds:
         return False
     labelled = kinds[0] in (TEXT, EMPTY)
-    if all(kind == DATE or is_year(cell) for cell, kind in cells):
+    if all(kind == DATE or is_year(bare_period(cell)) for cell, kind in cells):
         several = len({cell for cell, _ in cells}) > 1
         return several or (labelled and profile.kinds.count(NUMBER) == 1)
     counts = [int(cell) for cell, _ in cells if re.fullmatch("[0-9]{1,4}", cell)]

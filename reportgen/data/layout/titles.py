@@ -12,7 +12,8 @@ from reportgen.errors import InputError
 _LEAD_IN = re.compile(r"[#%]+|\w+:")
 """What may stand before the first name without being a column."""
 TIME_WORD = re.compile(
-    r"(observation.?)?date|datum|time(.?period)?|period|year|jahr|quarter|month|日付|年月日?|年度?|時点",
+    r"(observation.?)?date|datetime|datum|time(.?period|stamp)?|period|year|jahr|quarter|month"
+    r"|日付|年月日?|年度?|時点",
     re.IGNORECASE,
 )
 
@@ -50,9 +51,9 @@ def find_titles(
     stop = max(reach, extent(rows[main]) if rows else 0)
     rows = [(row + [""] * stop)[:stop] for row in rows]
     headings: list[str] = []
-    if rows and _are_wrapped(rows):
-        texts = _last_lines(rows)
-        headings = [" ".join(filter(None, lines)) for lines in zip(*rows, strict=True)]
+    if rows and _are_wrapped(lines := _without_title(rows)):
+        texts = _last_lines(lines)
+        headings = [" ".join(filter(None, column)) for column in zip(*lines, strict=True)]
     else:
         texts = _combined(rows, main) if rows else [""] * stop
     if len(rows) > 1 and extent(rows[-1]) == 1 and TIME_WORD.fullmatch(rows[-1][0]):
@@ -105,6 +106,12 @@ def _too_few_names(names: Row, layout: TableStart, place: str) -> InputError:
         "cells. Give every name under 'columns' in [data], or quote the values that hold the "
         "separator."
     )
+
+
+def _without_title(rows: list[list[str]]) -> list[list[str]]:
+    """Beside tall headings, the table's title stands in the first column, above a gap."""
+    gap = max((at for at, row in enumerate(rows) if row[:1] == [""]), default=0)
+    return [["", *row[1:]] for row in rows[:gap]] + rows[gap:]
 
 
 def _are_wrapped(rows: list[list[str]]) -> bool:

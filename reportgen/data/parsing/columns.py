@@ -39,13 +39,13 @@ def type_text(cells: pa.Array | pa.ChunkedArray, rules: ColumnRules) -> Typed:
         texts, codes, numbers = _distinct_numbers(cells, values)
         coded = categories.from_texts(texts, codes, rules, numbers)
         merged = len(set(coded.column.level_numbers or ())) < len(coded.column.levels)
-        if merged or (padded and not rules.is_time):
+        if merged or ((padded or rules.is_identifier) and not rules.is_time):
             return coded
     finished = type_numbers(
         values, rules, _as_written(cells, values) if rules.is_categorical else {}
     )
     marks = tuple(sorted({*typed.missing_marks, *finished.missing_marks}))
-    return finished._replace(decimal=typed.decimal, missing_marks=marks)
+    return finished._replace(decimal=typed.decimal, missing_marks=marks, unit=typed.unit)
 
 
 def _distinct_numbers(

@@ -3,6 +3,13 @@
 import re
 from typing import NamedTuple
 
+from reportgen.data.parsing.number_spellings import plain
+
+_DECORATION = re.compile(
+    r"^(?:X|YR?|FY ?|_)(?=[0-9]{4})"
+    r"|(?: *(?:\[.*\]|\(.*\)|[*†]+)|(?<=[0-9]) ?(?:[prefb]|est|prel|proj)\.?| [pre]| [0-9]/)$",
+    re.IGNORECASE,
+)
 _MONTH_NAMES = (
     "january januar janvier enero jän jänner janv ene",
     "february februar février febrero févr",
@@ -75,10 +82,12 @@ _SPELLINGS = (
     _spelling("%Y年%m月", "month", r"%J年 ?%m月"),
     _spelling("%Y年%m-%m月期", "quarter", r"%J年 ?%m月?[-~〜][0-9]{1,2}月期?"),
     _spelling("%Y年第%q四半期", "quarter", r"%J年 ?第?%q四半期"),
-    _spelling("%Y年", "year", r"%J年度?"),
+    _spelling("%Y年", "year", r"%J年"),
+    _spelling("%Y年度", "year", r"%J年度"),
 )
 YEAR = _spelling("%Y", "year", "%Y")
 FISCAL_YEAR = _spelling("%Y-%y", "year", r"(?:fy ?)?%Y[-/](?:[12][0-9])?(?P<end>[0-9]{2})")
+FISCAL_FORMATS = (FISCAL_YEAR.format, "%Y年度")
 NUMBERED_WEEK = _spelling(
     "%G%V", "week", r"(?P<year>(?:19|20)[0-9]{2})(?P<week>0[1-9]|[1-4][0-9]|5[0-3])"
 )
@@ -106,7 +115,13 @@ def spelled_date(
 
 def period_spelled_by(format: str | None) -> str | None:
     """The period that a column's recognised format names, such as a quarter for %YQ%q."""
-    return next((s.period for s in (*_SPELLINGS, *DIGITS_ONLY) if s.format == format), None)
+    known = (*_SPELLINGS, *DIGITS_ONLY, FISCAL_YEAR, NUMBERED_WEEK)
+    return next((spelling.period for spelling in known if spelling.format == format), None)
+
+
+def bare_period(title: str) -> str:
+    """A column's title without what publishers add to a period: X1960, 1960 [YR1960], 2023p."""
+    return _DECORATION.sub("", plain(re.sub("[⁰¹²³⁴-⁹]", "*", title)))
 
 
 def period_of(text: str) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -18,6 +19,7 @@ _EPOCH = datetime(1970, 1, 1)
 _EXCEL_EPOCH = np.datetime64("1899-12-30")
 _NOT_A_TIME = np.iinfo(np.int64).min
 LAST_SHORT_YEAR = 2049
+_DOTTED_MONTHS = {f".{month:02}" for month in range(1, 13)}
 
 
 def read_dates(texts: list[str], codes: np.ndarray, rules: ColumnRules) -> Typed | None:
@@ -38,8 +40,12 @@ def read_numbers_as_dates(values: np.ndarray, rules: ColumnRules) -> Typed | Non
             moments = np.append(days, np.datetime64("NaT", "D")).astype("datetime64[s]")
             return Typed(Column("date", moments[coded.values]), date_format="Excel")
     # As a number, October 1871 (1871.10) has lost its last zero.
-    texts = [f"{n:.2f}" for n in numbers] if format.endswith(".%m") else coded.levels
-    if format in ("", "%m.%Y") and (numbers % 1).all() and (numbers < 13).all():
+    texts = [f"{n:.2f}" for n in numbers]
+    if not format and {text[4:] for text in texts} == _DOTTED_MONTHS:
+        rules = replace(rules, spec=rules.spec.model_copy(update={"date_format": "%Y.%m"}))
+    elif not format.endswith(".%m"):
+        texts = list(coded.levels)
+    if format in ("", "%m.%Y") and (abs(numbers) < 13).all() and (numbers % 1).all():
         texts = [f"{n:.4f}" for n in numbers]
     return read_dates([*texts, ""], np.where(coded.missing, len(texts), coded.values), rules)
 

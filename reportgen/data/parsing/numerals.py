@@ -59,7 +59,7 @@ class Numerals:
 
     def read(self) -> Typed:
         """Words become NaN."""
-        self._refuse_mixed_units()
+        unit = self._unit()
         mark = self._decimal_mark()
         self._refuse_unclear_brackets(mark)
         values = self._constants[self._shape_of]
@@ -71,7 +71,7 @@ class Numerals:
         values[self._zeroed] = 0.0
         values[self._missing] = np.nan
         marks = {self.text(row).strip() for row in self._first_of_each_shape(self._missing)}
-        return Typed(Column("number", values), mark, None, tuple(sorted(marks - {""})))
+        return Typed(Column("number", values), mark, None, tuple(sorted(marks - {""})), unit=unit)
 
     def refuse_open_ranges(self) -> None:
         """50-, 55-, 60- are more likely age groups than debts."""
@@ -135,10 +135,10 @@ class Numerals:
                 'brackets = "flag" in [data].',
             )
 
-    def _refuse_mixed_units(self) -> None:
+    def _unit(self) -> str:
         units = list(dict.fromkeys(found.unit for found in self._numerals if found and found.unit))
         if not units:
-            return
+            return ""
         # A bare amount beside $5 is in dollars, but a bare 0.05 beside 5% may be a share.
         alike = (units[0],) if units[0] in "%‰" else (units[0], "")
         others = self._where(lambda found: found.unit not in alike)
@@ -150,6 +150,7 @@ class Numerals:
                     self.text,
                     f"is not in {units[0]}, as other cells are. Write the column in one unit.",
                 )
+        return units[0]
 
     def _convert(self, shape: str, found: Numeral, mark: str, rows: np.ndarray) -> np.ndarray:
         kept = [at for at in found.digits if shape[at].isdigit() or shape[at] == mark]

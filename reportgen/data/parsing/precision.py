@@ -11,15 +11,17 @@ def widen(stored: np.ndarray) -> tuple[np.ndarray, float]:
 
     The single-precision 0.1 is 0.10000000149, which `dose == 0.1` would miss. So a value becomes
     the short decimal that is stored in the same way, where there is one. A column of such decimals
-    and of whole numbers is exact. Any other was computed and then rounded.
+    and of small whole numbers is exact. Any other was computed and then rounded.
     """
     limits = np.finfo(stored.dtype)
     values = stored.astype(np.float64)
-    rows = np.flatnonzero(np.isfinite(values) & (values != np.rint(values)))
+    whole = (values == np.rint(values)) & (np.abs(values) <= 2 / float(limits.eps))
+    rows = np.flatnonzero(np.isfinite(values) & ~whole)
     exponents = np.floor(np.log10(np.abs(values[rows]))).astype(int)
     for digits in (limits.precision, limits.precision + 1):
-        scale = _POWERS[np.clip(digits - 1 - exponents, 0, _LARGEST_EXACT_POWER)]
-        decimals = np.rint(values[rows] * scale) / scale
+        places = digits - 1 - exponents
+        up, down = (_POWERS[np.clip(p, 0, _LARGEST_EXACT_POWER)] for p in (places, -places))
+        decimals = np.rint(values[rows] * up / down) * down / up
         same = decimals.astype(stored.dtype) == stored[rows]
         values[rows[same]] = decimals[same]
         rows, exponents = rows[~same], exponents[~same]

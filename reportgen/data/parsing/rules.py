@@ -19,13 +19,16 @@ class Typed(NamedTuple):
     missing_marks: tuple[str, ...] = ()
     merged: tuple[str, ...] = ()
     duration: bool = False
+    unit: str = ""
+    """The currency or percent sign that the cells were written with."""
 
     def reading(self, name: str) -> ColumnReading:
         """How the column was read, for the report."""
         column = self.column
         levels = len(column.levels) if column.kind == "category" else None
         missing = int(np.count_nonzero(column.missing))
-        return ColumnReading(name, column.kind, missing, levels, *self[1:])
+        how = self.decimal, self.date_format, self.missing_marks, self.merged, self.duration
+        return ColumnReading(name, column.kind, missing, levels, *how)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ class ColumnRules:
     @property
     def is_categorical(self) -> bool:
         return self.name in self.spec.categorical
+
+    @property
+    def is_identifier(self) -> bool:
+        keys = (self.spec.unit, *(name for join in self.spec.join for name in join.on))
+        return self.is_categorical or self.name in keys
 
     def refusal(self, rows: np.ndarray, text: Callable[[int], str], problem: str) -> InputError:
         """An error about the first of the `rows` (a mask), whose cell `text` gives."""

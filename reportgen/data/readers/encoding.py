@@ -20,6 +20,7 @@ _NAMES = {
 }
 """The encodings that are told apart, and what a report calls them."""
 _SAMPLE_BYTES = 2**17
+_LONE_KANJI = re.compile(rb"[\0-\x7f]*(?<!\w)[\x88-\x98][@-~](?!\w)[\0-\x7f]*")
 
 
 def recode(contents: Contents, given: str | None) -> str:
@@ -48,13 +49,23 @@ def _guess(contents: Contents) -> str:
         return "utf-8"
     import chardet
 
-    # Only the cells that are not plain ASCII: digits would drown the few words that matter.
-    start = max(contents.first_accent - 100, 0)
-    cells = re.findall(rb"[^,;\t\n]*[,;\t\n]?", contents.read(start, start + _SAMPLE_BYTES))
-    sample = b"".join(cell for cell in cells if not cell.isascii() or b"\0" in cell)
     guesses = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=_NAMES, compat_names=False
+        _sample(contents, contents.first_accent),
+        ignore_threshold=True,
+        include_encodings=_NAMES,
+        compat_names=False,
     )
     # One accent, as in Café, fits several encodings equally well.
     best = max(guesses, key=lambda guess: (guess["confidence"], guess["encoding"] == "cp1252"))
     return best["encoding"] or "utf-8"
+
+
+def _sample(contents: Contents, first_accent: int) -> bytes:
+    """The cells that are not plain ASCII, as digits would drown the few words that matter."""
+    if b"\0" in contents.read(0, 1024):
+        return contents.read(0, _SAMPLE_BYTES)  # Cutting UTF-16 would swap its bytes.
+    start = max(first_accent - 100, 0)
+    cells = re.findall(rb"[^,;\t\n]*[,;\t\n]?", contents.read(start, start + _SAMPLE_BYTES))
+    sample = b"".join(cell for cell in cells if not cell.isascii())
+    # chardet considers no two-byte encoding until it has seen two bytes outside ASCII.
+    return sample * 2 if _LONE_KANJI.fullmatch(sample) else sample
