@@ -80,6 +80,8 @@ def _weights(first: np.ndarray, second: np.ndarray, column: np.ndarray) -> np.nd
         return None
     terms = np.column_stack([np.ones(len(a)), a, b, a * b])
     lengths = np.linalg.norm(terms, axis=0)
+    if not lengths.all():
+        return None
     left = []
     for width in (3, 4):
         found = np.linalg.lstsq(terms[:, :width] / lengths[:width], column, rcond=1e-10)[0]
