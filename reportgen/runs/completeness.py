@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from reportgen.errors import InputError
@@ -38,9 +39,14 @@ def steady(job: Job) -> Iterator[None]:
 def source_states(reading: Reading) -> tuple[SourceState, ...]:
     """What the next run needs to know of each file or query, to see whether it was cut short."""
     return tuple(
-        SourceState(name=s.source, rows=s.rows, ends_line=bool(s.ends_line))
-        for s in reading.sources
+        SourceState(name=s.source, rows=s.rows, ends_line=bool(s.ends_line), table=position)
+        for position, table in enumerate(_tables(reading))
+        for s in table.parts or (table,)
     )
+
+
+def _tables(reading: Reading) -> tuple[Reading, ...]:
+    return (reading, *(join.table for join in reading.joins))
 
 
 def refuse_cut_data(job: Job, reading: Reading, last: Record | None) -> None:
@@ -48,19 +54,22 @@ def refuse_cut_data(job: Job, reading: Reading, last: Record | None) -> None:
     if last is None or not last.rows or last.data_fingerprint == reading.fingerprint:
         return
     whole = SourceState(name=reading.source, rows=last.rows, ends_line=last.data_ends_line)
-    earlier = last.sources or (whole,)
-    by_name = {state.name: state for state in earlier}
-    for source in reading.sources:
-        if len(earlier) == len(reading.sources) == 1:
-            _refuse_cut_source(job, source, earlier[0])
-        elif source.source in by_name and len(by_name) == len(earlier):
-            _refuse_cut_source(job, source, by_name[source.source])
-        else:
-            # A new file is expected to end as all the others did.
-            ending = {"rows": 0, "ends_line": all(state.ends_line for state in earlier)}
-            _refuse_cut_source(job, source, whole.model_copy(update=ending))
-    if len(reading.sources) > 1 or len(earlier) > 1:
-        _refuse_cut_source(job, reading, whole.model_copy(update={"ends_line": False}))
+    for position, table in enumerate(_tables(reading)):
+        earlier = {s.name: s for s in last.sources or (whole,) if s.table == position}
+        files = table.parts or (table,)
+        # A new file is expected to end as all the others of its table did.
+        ended = bool(earlier) and all(state.ends_line for state in earlier.values())
+        for file in files:
+            new = SourceState(name=file.source, rows=0, ends_line=ended)
+            _refuse_cut_source(job, file, earlier.get(file.source, new))
+        # Whole files may be gone. A join with none of its old ones may be another table.
+        if position == 0:
+            renamed = ended and not table.parts
+            _refuse_cut_source(job, table, whole.model_copy(update={"ends_line": renamed}))
+        elif earlier.keys() & {file.source for file in files}:
+            before = sum(state.rows for state in earlier.values())
+            stacked = replace(table, rows=sum(file.rows for file in files))
+            _refuse_cut_source(job, stacked, SourceState(name="", rows=before, ends_line=False))
 
 
 def _refuse_cut_source(job: Job, source: Reading, last: SourceState) -> None:

@@ -1,6 +1,5 @@
 """Recording a run that failed, and telling of it."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -8,21 +7,26 @@ from reportgen.errors import ReportgenError
 from reportgen.report.language import Language
 from reportgen.runs.archive.provenance import spec_json
 from reportgen.runs.archive.store import Archive, Record, log, now
+from reportgen.runs.causes import translated
 from reportgen.runs.delivery.notice import Notice, numbered, targets, write_notice
 from reportgen.runs.delivery.outbox import Outbox
 from reportgen.spec import Spec
 
 
-def failure_notices(spec: Spec, run: Record | None, error: str) -> list[Notice]:
-    """`error` is public text. A failure that has no place in the archive is told as run 0."""
+def failure_notices(
+    spec: Spec, run: Record | None, error: str, reported: bool = False
+) -> list[Notice]:
+    """`error` is public text. A failure that has no place in the archive is told as run 0.
+
+    `reported` says that an earlier run is known to have made a report.
+    """
     delivery, say = spec.delivery, Language(spec.language)
     if delivery is None:
         return []
     failed = run or Record(number=0, status="failed", started=now())
-    # Errors about a spec or its data exist in English only; other languages introduce them.
-    in_english = not re.search(r"[\u3040-\u30ff]", error)
-    cause = say("runs.failure.quoted", text=error) if in_english else error
-    parts: dict[str, Sequence[str]] = {"failure": [cause, say("runs.intact")]}
+    cause = translated(ReportgenError(error), say)
+    intact = [say("runs.intact")] if reported else []
+    parts: dict[str, Sequence[str]] = {"failure": [cause, *intact]}
     audiences = [targets(delivery.failures_to or delivery.to, delivery.webhook_env)]
     if not delivery.failures_to:
         told = set(delivery.to)
@@ -37,7 +41,8 @@ def record_failure(archive: Archive, spec: Spec, run: Record, error: str) -> lis
 
     The run's `running.json` then stays, and a later run turns it into a record.
     """
-    outbox, notices = Outbox(archive, spec), failure_notices(spec, run, error)
+    outbox = Outbox(archive, spec)
+    notices = failure_notices(spec, run, error, archive.last_reported() is not None)
     ending = {"error": error, "finished": now(), "files": ("spec.json",)}
     try:
         archive.clear(run.number)

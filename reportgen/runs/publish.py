@@ -1,22 +1,19 @@
 """Writing a run's files to the output folder, without losing anyone's work."""
 
-import html
 import itertools
 import os
-import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from reportgen.errors import InputError, ReportgenError
+from reportgen.errors import InputError, PdfUnavailableError, ReportgenError
 from reportgen.report.language import Language
 from reportgen.runs.manifest import Manifest, adopt, manifest_bytes, manifest_path, read_manifest
 from reportgen.runs.output import ALERT, FAILED, Job, Outcome, Output
 from reportgen.spec.inputs import input_files
 from reportgen.system.files import checksum, refuse_replacing, write_files
-
-_STALE_MARK = b'<p id="stale-report"'
 
 
 @dataclass(frozen=True)
@@ -97,17 +94,17 @@ def _free_name(path: Path) -> Path:
 
 
 def _marked_as_stale(job: Job, output: Output, manifest: Manifest) -> dict[str, bytes]:
-    """The pages of groups that this run has no report on, with a line at the top that says so."""
-    text = html.escape(Language(job.spec.language)("runs.index.stale_page"))
-    # The page's own fonts hold only the letters that it was written with.
-    style = "border:2px solid #b00020;padding:.75em;font:bold 1em/1.5 system-ui,sans-serif"
-    banner = _STALE_MARK + f' role="alert" style="{style}">{text}</p>'.encode()
-    marked = {}
+    """The files of groups that this run has no report on, with a line at the top that says so."""
+    if not job.spec.by:
+        return {}
+    from reportgen.writers.stale import STALE_MARKERS
+
+    text, marked = Language(job.spec.language)("runs.index.stale_page"), {}
     for name, ours in manifest.items():
-        is_group = job.spec.by and name.startswith(f"{job.stem}/") and name.endswith(".html")
-        if is_group and name.removesuffix(".html") not in output.stems:
-            page = (job.out / name).read_bytes()
-            if checksum(page) in ours and _STALE_MARK not in page:
-                start = rb"<header[^>]*>" if b"<header" in page else rb"<body[^>]*>"
-                marked[name] = re.sub(start, lambda tag: tag[0] + banner, page, count=1)
+        stem, _, suffix = name.rpartition(".")
+        if stem.rpartition("/")[0] == job.stem and stem not in output.stems:
+            content = (job.out / name).read_bytes()
+            if checksum(content) in ours and suffix in STALE_MARKERS:
+                with suppress(PdfUnavailableError):
+                    marked[name] = STALE_MARKERS[suffix](content, text)
     return marked

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from reportgen.errors import InputError, ReportgenError, private
 from reportgen.report.language import Language
+from reportgen.runs.causes import translated
 from reportgen.spec import Spec
 
 
@@ -19,7 +20,7 @@ def explained(error: BaseException, spec: Spec) -> ReportgenError:
     say = Language(spec.language)
     match error:
         case ReportgenError():
-            text = error.marked
+            text = translated(error, say)
         case MemoryError():
             text = say("runs.failure.memory")
         case KeyboardInterrupt() | SystemExit():

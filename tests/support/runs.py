@@ -183,6 +183,7 @@ class _Hook(BaseHTTPRequestHandler):
         status = self.server.answers.pop(0) if self.server.answers else 200
         if status == 200:
             self.server.received.append(json.loads(body or "{}"))
+        time.sleep(self.server.delay)
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -200,6 +201,7 @@ def web_server(tls=None):
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.requests, server.received, server.answers = [], [], []
+        server.delay = 0
         server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}/token-s3cret"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -81,7 +81,9 @@ def _data_sentence(changes: Changes, context: Context) -> str:
         shuffled = changes.reordered and not changes.matched_on
         return say(f"changes.data.{'reordered' if shuffled else 'same'}", run=run)
     if changes.rows_added is None:
-        return say("changes.data.unknown", run=run, was=changes.rows_before, now=changes.rows_now)
+        damaged = any(found.code == "change_damaged" for found in context.analysis.findings)
+        key = "uncounted" if damaged else "unknown"
+        return say(f"changes.data.{key}", run=run, was=changes.rows_before, now=changes.rows_now)
     counts = {
         "added_unusable" if changes.rows_unusable else "added": changes.rows_added,
         "removed": changes.rows_removed,

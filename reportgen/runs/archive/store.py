@@ -77,6 +77,8 @@ class SourceState(BaseModel, frozen=True):
     name: str
     rows: int
     ends_line: bool
+    table: int = 0
+    """0 for the main table, then each join in turn."""
 
 
 class Record(Stored):

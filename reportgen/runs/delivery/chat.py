@@ -1,5 +1,6 @@
 """Chat services, through Apprise, which knows each one's message format and limits."""
 
+import logging
 import os
 import re
 from typing import TYPE_CHECKING
@@ -27,12 +28,22 @@ def post(variable: str, notice: Notice) -> None:
         raise Undelivered(f"the URL in {variable} is a secret, so it needs the scheme with TLS")
     from apprise import Apprise, NotifyFormat
 
+    # Only the debugging lines tell a silence after sending from a failure to connect.
+    # They also quote the URL, so they reach no other log.
+    logger = logging.getLogger("apprise")
+    logger.setLevel(logging.DEBUG)
+    logger.propagate = False
     text = notice.body.removeprefix(notice.subject).strip()
-    result = Apprise(service).notify(
+    result = Apprise(service, log_level=logging.DEBUG).notify(
         _inert(text), _inert(notice.subject), _TYPES[notice.status], NotifyFormat.TEXT
     )
     if not result:
-        words = without_tokens(" ".join(entry.message for entry in result.logs()), url)
+        logs = list(result.logs())
+        silence = f"(read timeout={transport.WEBHOOK_SECONDS})"
+        if any(silence in e.message for e in logs if e.message.startswith("Socket Exception")):
+            raise transport.unconfirmed(transport.WEBHOOK_SECONDS)
+        warnings = (entry.message for entry in logs if entry.level not in ("DEBUG", "INFO"))
+        words = without_tokens(" ".join(warnings), url)
         if status := re.search(r"error=(\d{3})\b", words):
             raise http_refusal(int(status[1]), words)
         raise Undelivered(f"the chat service could not be reached ({words:.200})", "passing")
@@ -45,7 +56,14 @@ def chat_service(url: str) -> "NotifyBase | None":
     from apprise import Apprise, AppriseAsset, OverflowMode
 
     # No icons, which readers' apps would fetch from a third party.
-    asset = AppriseAsset(app_id="reportgen", image_url_mask="", image_url_logo="", async_mode=False)
+    # No deadline of Apprise's own, after which a message still on its way would be sent again.
+    asset = AppriseAsset(
+        app_id="reportgen",
+        image_url_mask="",
+        image_url_logo="",
+        async_mode=False,
+        service_timeout=0,
+    )
     service = Apprise.instantiate(url, asset=asset)
     if service is not None:
         service.redirects = False

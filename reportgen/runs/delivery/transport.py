@@ -84,7 +84,7 @@ def _transfer(
     except smtplib.SMTPServerDisconnected as error:
         if not isinstance(error.__context__, TimeoutError):
             raise
-        return dict.fromkeys(to, _unconfirmed(ACCEPT_SECONDS)) | refused
+        return dict.fromkeys(to, unconfirmed(ACCEPT_SECONDS)) | refused
     return refused if code == 250 else dict.fromkeys(to, _refusal(code, reply)) | refused
 
 
@@ -120,7 +120,7 @@ def post_json(variable: str, body: bytes) -> None:
         raise _unreachable(error.reason) from None
     except TimeoutError:
         # One that comes before the request has gone is a URLError.
-        raise _unconfirmed(WEBHOOK_SECONDS) from None
+        raise unconfirmed(WEBHOOK_SECONDS) from None
     except (OSError, http.client.HTTPException) as error:
         raise _unreachable(error) from None
     if not 200 <= status < 300:
@@ -196,7 +196,7 @@ def _refusal(code: int, reply: bytes | str) -> Undelivered:
     return Undelivered(reason, "passing" if code < 500 else "final")
 
 
-def _unconfirmed(seconds: float) -> Undelivered:
+def unconfirmed(seconds: float) -> Undelivered:
     reason = f"the server did not confirm it within {seconds:g} seconds, but may have it"
     return Undelivered(reason, "final")
 
