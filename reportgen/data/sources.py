@@ -1,5 +1,6 @@
 """A `[data]` table to one dataset: each file is read, made long, stacked, made wide and joined."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from reportgen.data.lazy import LazyDataset
 from reportgen.data.readers.contents import Contents
 from reportgen.data.readers.formats import open_file, open_frame, open_query
 from reportgen.errors import InputError, refuse_all
+from reportgen.schema.reading import Reading
 from reportgen.spec.source import DataSpec, JoinSpec
 
 if TYPE_CHECKING:
@@ -15,6 +17,10 @@ if TYPE_CHECKING:
 
 MAX_FILES = 10_000
 _MOST_OPEN_FILES = 40
+_FOR_NEW_ROWS = (
+    *("missing", "zero", "brackets", "decimal", "date_format"),
+    *("rename", "time", "unit", "join"),
+)
 
 
 def open_dataset(spec: DataSpec, frame: "DataFrame | None" = None) -> Dataset:
@@ -23,6 +29,28 @@ def open_dataset(spec: DataSpec, frame: "DataFrame | None" = None) -> Dataset:
     for join in spec.join:
         dataset = _joined(dataset, spec, join)
     return dataset
+
+
+def open_new_rows(
+    spec: DataSpec, new: "Path | DataFrame", fitted: Reading | None, wanted: Iterable[str]
+) -> Dataset:
+    """Rows to predict, spelled and named as the main table is. Its joins add what they lack."""
+    keys = {key: getattr(spec, key) for key in _FOR_NEW_ROWS}
+    own = DataSpec(**keys, path=new if isinstance(new, Path) else None)
+    table = open_file(own, Contents(new)) if isinstance(new, Path) else open_frame(own, new)
+    lacking, needed = set(wanted).difference(table.names), []
+    # Last first, as one join may bring the key of a later one.
+    for join, read in list(zip(spec.join, fitted.joins if fitted else (), strict=False))[::-1]:
+        if lacking:
+            other = _open_table(join.as_data(spec))
+            if lacking.intersection(other.names).difference(read.on):
+                needed.append((join, other, read))
+                lacking.update(set(read.on).difference(table.names))
+    for join, other, read in needed[::-1]:
+        from reportgen.data.combining.join import Joined
+
+        table = Joined(table, other, join.as_data(spec), join, read)
+    return table
 
 
 def _joined(main: LazyDataset, spec: DataSpec, join: JoinSpec) -> LazyDataset:

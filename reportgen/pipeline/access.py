@@ -2,21 +2,19 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reportgen.data.sources import open_dataset
+from reportgen.data.sources import open_new_rows
 from reportgen.errors import InputError, did_you_mean
 from reportgen.schema.analysis import LEVEL, Analysis
 from reportgen.spec import Spec
-from reportgen.spec.source import DataSpec
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from reportgen.analysis.analyse import Model, Models
-
-_SPELLING_KEYS = ("missing", "zero", "brackets", "decimal", "date_format")
 
 
 class NoResultsError(InputError, KeyError):
@@ -63,9 +61,11 @@ def predict_frame(
     if isinstance(model, ImportedModel):
         found = model.predict_frame(new)
     else:
-        keys = {key: getattr(spec.data, key) for key in _SPELLING_KEYS}
-        source = DataSpec(**keys, path=Path(new).absolute() if is_file else None)
-        found = model.predict(open_dataset(source, None if is_file else new))
+        task, scope = model.data.task, model.data.design.coder.variables.scope
+        used = chain(*task.formula.terms, task.absorb, filter(None, [task.offset]))
+        wanted = [name for name in scope.reach(used) if name not in scope.derived]
+        rows = Path(new).absolute() if is_file else new
+        found = model.predict(open_new_rows(spec.data, rows, analysis.reading, wanted))
     table = pd.DataFrame(vars(found), index=None if is_file else getattr(new, "index", None))
     fit = analysis.model(model.name)
     if fit.traits.selected and fit.traits.link == "identity" and fit.cv:

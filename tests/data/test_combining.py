@@ -210,6 +210,33 @@ def test_page_one_warns_of_an_unfinished_period_in_the_sample(spec_of, tmp_path,
     assert all("2021-12 is unfinished: the values of x stop at 2021-12-14" in m for m in found)
 
 
+def test_new_rows_are_renamed_and_joined_as_the_fitted_ones_were(tmp_path):
+    random = np.random.default_rng(0)
+    days = series("2020-01-01", "2022-12-31", "D").assign(gas=random.normal(size=1096))
+    days.to_csv(tmp_path / "b.csv", index=False)
+    means = days.resample("MS", on="date").mean().reset_index()
+    months = means[["date"]].assign(Rate=random.normal(size=36))
+    months["y"] = 2 * months.Rate + 0.1 * means.x - 3 * means.gas
+    data = {"time": "date", "rename": {"Rate": "rate"}}
+    data["join"] = [{"path": str(tmp_path / "b.csv"), "aggregate": "mean"}]
+    model = {"name": "m", "formula": "y ~ rate + x + gas"}
+    report = reportgen.run({"data": data, "model": [model]}, months[:24])
+
+    def predicted(rows):
+        return report.predict(rows, "m").prediction.tolist()
+
+    # One date shows no frequency, and these three look like quarters.
+    for rows in (months[30:31], months[24:33:3]):
+        assert predicted(rows[["date", "Rate"]]) == pytest.approx(rows.y.tolist())
+    scenario = pd.DataFrame({"date": months.date[30:31], "rate": 1.0, "x": 50.0})
+    assert predicted(scenario) == pytest.approx([7 - 3 * means.gas[30]])
+    assert np.isnan(predicted(scenario.assign(date=pd.Timestamp("2030-01-01")))).all()
+    with pytest.raises(InputError, match="has no column 'date'"):
+        predicted(scenario.drop(columns="date"))
+    (tmp_path / "b.csv").unlink()
+    assert predicted(scenario.drop(columns="date").assign(gas=1.0)) == pytest.approx([4])
+
+
 def test_a_quarter_that_lacks_a_month_has_no_sum(joined):
     months = series("2020-02-01", "2020-12-01", "MS").drop(index=6)
     quarters = "q,y\n2020Q1,1\n2020Q2,2\n2020Q3,3\n2020Q4,4\n"

@@ -49,11 +49,16 @@ class Frequency:
                 return found
         gaps = np.diff(days).astype(int)
         if np.median(gaps) == 7 and gaps.min() >= 3:
-            # A Monday starts its week. Any other day ends it, as in "the week ending Friday".
-            usual = int(np.bincount(days.astype(int) % 7).argmax())
-            return cls("week", usual if usual == _MONDAY else usual + 1)
+            return cls.weekly(days)
         weekends = bool(np.mean(~np.is_busday(days)) > 0.05)
         return cls("day", weekends=weekends, scattered=bool(np.median(gaps) > _LONG_WEEKEND))
+
+    @classmethod
+    def weekly(cls, dates: np.ndarray) -> Self:
+        """A Monday starts its week. Any other day ends it, as in "the week ending Friday"."""
+        days = dates[~np.isnat(dates)].astype("datetime64[D]").astype(int)
+        usual = int(np.bincount(days % 7, minlength=1).argmax())
+        return cls("week", usual if usual == _MONDAY else usual + 1)
 
     @property
     def months(self) -> int:

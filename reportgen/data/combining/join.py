@@ -14,7 +14,7 @@ from reportgen.data.parsing.dates import read_numbers_as_dates
 from reportgen.data.parsing.rules import ColumnRules, Typed
 from reportgen.data.readers.contents import digest
 from reportgen.errors import InputError
-from reportgen.schema.reading import Reading
+from reportgen.schema.reading import JoinReading, Reading
 from reportgen.spec.source import DataSpec, JoinSpec
 
 _COLUMNS_SEARCHED = 20
@@ -23,14 +23,22 @@ _COLUMNS_SEARCHED = 20
 
 class Joined(Combined):
     def __init__(
-        self, main: LazyDataset, table: LazyDataset, spec: DataSpec, join: JoinSpec
+        self,
+        main: LazyDataset,
+        table: LazyDataset,
+        spec: DataSpec,
+        join: JoinSpec,
+        fitted: JoinReading | None = None,
     ) -> None:
-        """`spec` is the one that `table` was read by."""
+        """`spec` is the one that `table` was read by. Rows to predict are joined as the `fitted`
+        ones were, and their own values stand."""
+        join = join.model_copy(update={"on": fitted.on}) if fitted else join
         own_names = _key_names(main, table, spec, join)
         keys = {name: _key_column(table, own, name, spec) for name, own in own_names.items()}
         unit = spec.unit if spec.unit in main.names else None
-        self._main, self._link = main, Link(main, table, keys, join.aggregate, unit)
+        self._main, self._link = main, Link(main, table, keys, join.aggregate, unit, fitted)
         left_out = {*own_names.values(), table.row_names}
+        left_out.update(main.names if fitted else ())
         added = [name for name in table.names if name not in left_out]
         self._own, self._added = frozenset(main.names), frozenset(added)
         super().__init__([main, table], dict.fromkeys([*main.names, *added]), main.rows)

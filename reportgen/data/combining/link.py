@@ -24,10 +24,12 @@ class Link:
         keys: dict[str, Typed],
         aggregate: str | None,
         unit: str | None,
+        fitted: JoinReading | None,
     ) -> None:
         """`keys` holds the joined table's key columns, under the main table's names for them."""
         self.table, self.source = table, table.reading().source
         self._on, self._aggregate, self._unit = tuple(keys), aggregate, unit
+        self._known = fitted.main_frequency if fitted else None
         main.load(keys)
         self._main_keys = {name: main.column(name) for name in keys}
         self._unfinished: dict[str, Unfinished] = {}
@@ -44,7 +46,7 @@ class Link:
         others = [column for name, column in own.items() if name != self._time]
         self._units = key_codes(others) if others else np.zeros(table.rows, int)
         self._matches = self._row_for_each(np.flatnonzero(self._groups >= 0))
-        if (self._matches < 0).all():
+        if (self._matches < 0).all() and not fitted:
             raise InputError(
                 f"{self.source}: no row matches on {', '.join(keys)}. Its first key is "
                 f"{private(key_text(list(own.values()), 0))}, and that of {main.reading().source} "
@@ -57,7 +59,7 @@ class Link:
             return on_one_scale(own.column, other.column)
         units = key_codes([main.column(self._unit)]) if self._unit and self._aggregate else None
         timing = Timing.of(
-            Dates.of(own, f"{main.reading().source}, column '{name}'", units),
+            Dates.of(own, f"{main.reading().source}, column '{name}'", units, self._known),
             Dates.of(other, f"{self.source}, the column that meets '{name}'"),
             self._aggregate,
         )

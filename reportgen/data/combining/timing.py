@@ -27,11 +27,16 @@ class Dates:
     """In a panel, whose each date is."""
 
     @classmethod
-    def of(cls, typed: Typed, place: str, units: np.ndarray | None = None) -> Self:
-        """From a column of dates or of years."""
+    def of(
+        cls, typed: Typed, place: str, units: np.ndarray | None = None, known: str | None = None
+    ) -> Self:
+        """From a column of dates or of years. A few rows to predict have a `known` frequency."""
         column, format = typed.column, typed.date_format
         if column.kind == "date":
             frequency = Frequency.of(column.values, period_spelled_by(format))
+            if known and not known == frequency.name == "week":
+                frequency = Frequency.weekly(column.values) if known == "week" else Frequency(known)
+            units = None if known else units
             return cls(column.values, frequency, place, format, units)
         years = column.values[~column.missing]
         if column.kind != "number" or (years != np.clip(np.rint(years), *_YEARS)).any():
