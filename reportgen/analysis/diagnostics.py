@@ -7,9 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.collinearity import variance_inflation
-from reportgen.linalg.covariance import Scores
-from reportgen.linalg.inference import Inference, chi2_test
-from reportgen.linalg.regression import Regression
+from reportgen.linalg.inference import chi2_test
+from reportgen.linalg.regression import Regression, held_scores, infer
 from reportgen.models.data import ModelData
 from reportgen.schema.models import Diagnostics, HypothesisTest, InfluentialRow, ResidualSample
 
@@ -106,11 +105,14 @@ class _Checks:
         directions = (vectors / np.sqrt(values) / lengths[:, None]).T @ new
         gain = directions @ self.residual
         residual = self.residual - gain @ directions
-        leverage = regression.leverage + np.einsum("ij,ij->j", directions, directions)
+        leverage = np.einsum("ij,ij->j", directions, directions)
+        if regression.sandwich.choice.kind != "jackknife":
+            # The jackknife treats the regressors as it does absorbed effects.
+            leverage += regression.leverage
         variance = float(residual @ residual) / df_resid
         sandwich = replace(regression.sandwich, width=2, df_resid=df_resid, variance=variance)
-        meat, errors = sandwich.meat([Scores(slice(None), directions, residual, leverage)])
-        test = Inference(gain, np.eye(2), meat, errors).wald([0, 1])
+        scores = held_scores(directions, residual, leverage)
+        test = infer(gain, np.eye(2), sandwich, scores).wald([0, 1])
         return test and replace(test, size=float(gain @ gain) / self.rss)
 
     def normality(self) -> tuple[HypothesisTest | None, float | None, float | None]:

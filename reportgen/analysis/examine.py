@@ -67,9 +67,10 @@ def _error_checks(study: Study, model: FittedModel, regression: Regression) -> l
     if not watched or model.inference is None:
         return []
     choices = [ErrorChoice("classical"), ErrorChoice("HC1")]
-    choices += [] if task.absorb or task.extra else [ErrorChoice("HC3")]
+    repeats_own = task.errors.kind == "jackknife" and not task.errors.cluster
+    choices += [] if task.absorb or task.extra or repeats_own else [ErrorChoice("HC3")]
     neighbours = [other for other in study.tasks if study.sample_of(other) == data.sample]
-    choices += [other.errors for other in neighbours if other.errors.kind == "cluster"]
+    choices += [each.errors.plain() for each in (*neighbours, task) if each.errors.cluster]
     if study.spec.data.time and not study.spec.data.unit and task.errors.kind != "HAC":
         choices.append(ErrorChoice("HAC"))
     every_name = data.names(model.params.columns)

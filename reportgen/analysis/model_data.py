@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from reportgen.design.clusters import with_implied_errors
 from reportgen.design.expression import Name, Node, walk
 from reportgen.design.formula import interacted
 from reportgen.design.matrix import make_design
@@ -40,6 +41,7 @@ def make_model_data(study: Study) -> list[ModelData]:
             and _is_focus(study, [node for node, _ in pieces[column]])
         )
         for task, layout in zip(tasks, layouts, strict=True):
+            task = with_implied_errors(task, study.variables, design.coder.rows.training)
             found[task.name] = ModelData(task, layout, design, factor, sample, focus)
     return [found[task.name] for task in study.tasks]
 

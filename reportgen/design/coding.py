@@ -154,7 +154,7 @@ class Coder:
         held = [self._held[node] for node, _ in self.pieces[column]]
         return sum(each.rounding for each in held) * math.prod(each.size for each in held)
 
-    def fill(self, column: int, rows: slice, out: np.ndarray) -> None:
+    def fill(self, column: int, rows: slice | np.ndarray, out: np.ndarray) -> None:
         for position, (node, level) in enumerate(self.pieces[column]):
             values = self._held[node].values[rows]
             values = values if level is None else values == level

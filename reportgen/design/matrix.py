@@ -64,7 +64,7 @@ class Design:
         return values
 
     def block(
-        self, columns: Sequence[int], rows: slice, out: np.ndarray | None = None
+        self, columns: Sequence[int], rows: slice | np.ndarray, out: np.ndarray | None = None
     ) -> np.ndarray:
         """Columns × rows, each row times the root of its weight."""
         shape = (len(columns), rows.stop - rows.start if isinstance(rows, slice) else len(rows))

@@ -36,6 +36,11 @@ class Storage:
         data = os.pread(self._file.fileno(), count * dtype.itemsize, offset)
         return np.frombuffer(data, dtype, count)
 
+    def mapped(self, offset: int, count: int, dtype: np.dtype) -> np.ndarray:
+        """For scattered rows. The system may drop these pages whenever memory is short."""
+        with self._lock:
+            return np.memmap(self._file, dtype, "r", offset, (count,))
+
 
 @dataclass(frozen=True)
 class _OnDisk:
@@ -44,7 +49,13 @@ class _OnDisk:
     length: int
     dtype: np.dtype
 
-    def __getitem__(self, rows: slice) -> np.ndarray:
+    @cached_property
+    def _mapped(self) -> np.ndarray:
+        return self.storage.mapped(self.offset, self.length, self.dtype)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
+        if not isinstance(rows, slice):
+            return self._mapped[rows]
         start, stop, _ = rows.indices(self.length)
         offset = self.offset + start * self.dtype.itemsize
         return self.storage.read(offset, stop - start, self.dtype)

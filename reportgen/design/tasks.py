@@ -36,6 +36,15 @@ class ErrorChoice:
     kind: str
     cluster: tuple[str, ...] = ()
     lags: int | None = None
+    implied: bool = False
+    """The spec names no clusters, so the design settles them once the rows are known."""
+    auto: bool = False
+    """Nor does it name a kind."""
+
+    def plain(self) -> "ErrorChoice":
+        """The ordinary sandwich that allows for the same dependence."""
+        kinds = {"jackknife": "cluster" if self.cluster else "HC1", "EWC": "HAC"}
+        return ErrorChoice(kinds.get(self.kind, self.kind), self.cluster, self.lags)
 
 
 @dataclass(frozen=True)
@@ -237,6 +246,8 @@ class _Resolver:
             given = level.se if "se" in level.model_fields_set else None
             if level.cluster and level.hac_lags is not None:
                 raise InputError("'cluster' and 'hac_lags' exclude each other. Keep one.")
+            if level.cluster and (given or kind) in ("auto", "jackknife"):
+                implied = "jackknife"
             if implied and given not in (None, "auto", implied):
                 key = "cluster" if level.cluster else "hac_lags"
                 raise InputError(f"'{key}' has no effect with se = \"{given}\". Remove one.")
@@ -244,11 +255,14 @@ class _Resolver:
             cluster = level.cluster or cluster
             lags = lags if level.hac_lags is None else level.hac_lags
         data = self.spec.data
-        if kind == "auto":
-            kind = "cluster" if data.unit else "HAC" if data.time else "HC1"
-        if kind == "HAC" and not data.time:
-            raise InputError("HAC errors need the order of the rows. Set [data] time.")
-        if kind != "cluster":
+        if kind in ("auto", "jackknife"):
+            if not cluster:
+                unit = (data.unit,) if data.unit else ()
+                return ErrorChoice("jackknife", unit, implied=True, auto=kind == "auto")
+            kind = "jackknife"
+        if kind in ("HAC", "EWC") and not data.time:
+            raise InputError(f"{kind} errors need the order of the rows. Set [data] time.")
+        if kind not in ("cluster", "jackknife"):
             return ErrorChoice(kind, lags=lags if kind == "HAC" else None)
         if not (cluster or data.unit):
             raise InputError('clustered errors need groups. Add cluster = ["column"].')
@@ -316,7 +330,7 @@ def _check(task: Task, scope: Scope) -> None:
     if task.errors.kind in ("HC2", "HC3") and (task.absorb or task.extra):
         raise InputError(
             f"{task.errors.kind} needs each row's leverage, which absorbed effects and "
-            'instruments leave undefined here. Use se = "HC1" or clusters.'
+            'instruments leave undefined here. Use se = "jackknife" or "HC1".'
         )
     if isinstance(table, LassoSpec):
         if not table.treatment and table.model_fields_set & {"se", "hac_lags"}:

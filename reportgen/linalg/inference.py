@@ -1,13 +1,15 @@
 """Tests and intervals from one covariance, so that stars, intervals and F tests always agree."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
+from reportgen.linalg.jackknife import Jackknife
 from reportgen.schema.analysis import LEVEL
-from reportgen.schema.models import Coefficient, Errors, HypothesisTest
+from reportgen.schema.models import Coefficient, Errors, HypothesisTest, Support
 
 _SINGULAR = 1e-11
 
@@ -24,6 +26,8 @@ class Contrasts:
     std_error: np.ndarray
     df: np.ndarray
     scale: np.ndarray
+    rests_on: Sequence[Support | None] = ()
+    """For the jackknife: the one cluster without which each would be unidentified, if any."""
 
     @property
     def statistic(self) -> np.ndarray:
@@ -42,10 +46,13 @@ class Contrasts:
 
     def table(self, names: Sequence[str]) -> list[Coefficient]:
         columns = [self.estimate, self.std_error, self.statistic, self.p_value, self.interval()]
-        rows = zip(names, np.column_stack(columns).tolist(), np.isnan(self.std_error), strict=True)
+        rows = np.column_stack(columns).tolist()
+        supports = self.rests_on or [None] * len(rows)
         return [
-            Coefficient(name, "estimated", *(row[:1] if no_error else row))
-            for name, row, no_error in rows
+            Coefficient(name, "estimated", row[0], rests_on=support)
+            if math.isnan(row[1])
+            else replace(Coefficient(name, "estimated", *row), df=None if math.isinf(df) else df)
+            for name, row, df, support in zip(names, rows, self.df.tolist(), supports, strict=True)
         ]
 
 
@@ -59,6 +66,30 @@ class Inference:
     errors: Errors
     withheld: tuple[int, ...] = ()
     """Positions of coefficients that have no valid error, nor has any function of them."""
+    jackknives: tuple[Jackknife, ...] = ()
+    """One for each way of clustering. They give each contrast its own distribution."""
+
+    def pooled(self) -> "Inference":
+        """With one distribution for all contrasts, for predictions of any number of rows."""
+        return replace(self, jackknives=())
+
+    def leave_one_out(self) -> np.ndarray | None:
+        """Clusters × coefficients: each estimate without the cluster, less the estimate.
+
+        Rows follow `Design.groups` of the first way. An entry is NaN where leaving the cluster
+        out leaves the coefficient unidentified. None but for a jackknife over clusters.
+        """
+        if not self.jackknives or (way := self.jackknives[0]).changes is None:
+            return None
+        changes = -way.changes @ self.root.T
+        for cluster, direction in zip(way.sole.clusters, way.sole.directions, strict=True):
+            lost = np.abs(self.root @ direction) > 1e-5 * np.linalg.norm(self.root, axis=1)
+            changes[cluster, lost] = np.nan
+        return changes
+
+    def reference(self, gradients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The degrees of freedom and scale of `gradients` @ beta, be it identified or not."""
+        return self._reference(gradients @ self.root)
 
     def only(self, positions: Sequence[int]) -> "Inference":
         """With the errors of every other coefficient withheld."""
@@ -96,8 +127,12 @@ class Inference:
         std_error = np.sqrt(np.where(variances > floor, variances, np.nan))
         withheld = list(self.withheld)
         std_error[withheld if gradients is None else gradients[:, withheld].any(axis=1)] = np.nan
-        df = np.full(len(roots), np.inf if self.errors.df is None else self.errors.df, float)
-        return Contrasts(estimates, std_error, df, np.ones(len(roots)))
+        rests_on = self._rests_on(roots, gradients)
+        std_error[[support is not None for support in rests_on]] = np.nan
+        known = np.isfinite(std_error)
+        df, scale = self.pooled()._reference(roots)
+        df[known], scale[known] = self._reference(roots[known])
+        return Contrasts(estimates, std_error, df, scale, rests_on)
 
     def coefficients(self, names: Sequence[str]) -> list[Coefficient]:
         return self.contrasts().table(names)
@@ -115,20 +150,57 @@ class Inference:
     ) -> HypothesisTest | None:
         """Wald's test that R·beta = r, as F = (Rb − r)′(RVR′)⁻¹(Rb − r)/q, or χ² for the normal.
 
-        None where the errors cannot test so many restrictions.
+        The jackknife's F has the least degrees of freedom of the restrictions, and EWC's is
+        (ν − q + 1)/ν·F on ν − q + 1. None where the errors cannot test so many restrictions.
         """
         count = len(restrictions)
         if not count or (self.errors.cluster and count > min(self.errors.cluster_counts) - 1):
             return None
         if restrictions[:, list(self.withheld)].any():
             return None
-        directions, upper = np.linalg.qr((restrictions @ self.root).T)
+        roots = restrictions @ self.root
+        if any(self._rests_on(roots, restrictions)):
+            return None
+        directions, upper = np.linalg.qr(roots.T)
         whitened = np.linalg.solve(upper.T, restrictions @ self.beta - values)
         statistic = quadratic_form(whitened, directions.T @ self.meat @ directions)
         if statistic is None or self.errors.df is None:
             return chi2_test(statistic, count)
-        p_value = float(special.fdtrc(count, self.errors.df, statistic / count))
-        return HypothesisTest(statistic / count, p_value, "F", (count, self.errors.df))
+        factor, df = self.f_reference(restrictions)
+        if df <= 0:
+            return None
+        f = factor * statistic / count
+        return HypothesisTest(f, float(special.fdtrc(count, df, f)), "F", (count, df))
+
+    def f_reference(self, restrictions: np.ndarray) -> tuple[float, float]:
+        """The factor that makes Wald's statistic over q an F, and that F's second df."""
+        count, df = len(restrictions), self.errors.df
+        assert df is not None
+        if self.errors.kind == "EWC":
+            return (df - count + 1) / df, df - count + 1
+        if not self.jackknives:
+            return 1.0, df
+        each, scale = self.reference(restrictions)
+        return float(scale[0] ** 2) if count == 1 else 1.0, float(each.min())
+
+    def _reference(self, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With two ways, those of the way with fewer degrees of freedom."""
+        df = np.inf if self.errors.df is None or self.jackknives else self.errors.df
+        least, scale = np.full(len(roots), df, float), np.ones(len(roots))
+        for way in self.jackknives:
+            own, own_scale = way.leverage.reference(roots)
+            own = (own * way.df_share).clip(1)
+            least, scale = np.minimum(own, least), np.where(own < least, own_scale, scale)
+        return least, scale
+
+    def _rests_on(self, roots: np.ndarray, gradients: np.ndarray | None) -> list[Support | None]:
+        found: list[Support | None] = [None] * len(roots)
+        for way in self.jackknives:
+            terms = (
+                np.ones(len(roots)) if gradients is None else np.count_nonzero(gradients, axis=1)
+            )
+            found = [a or b for a, b in zip(found, way.sole.of(roots, terms == 1), strict=True)]
+        return found
 
     def _variances(self, roots: np.ndarray) -> np.ndarray:
         return np.einsum("ij,ij->i", roots @ self.meat, roots)

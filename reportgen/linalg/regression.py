@@ -1,6 +1,6 @@
 """The second pass over the rows: residuals, leverage and the sandwich of one linear estimate."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,10 +8,10 @@ import numpy as np
 from reportgen.design.coding import Indices
 from reportgen.design.matrix import Design
 from reportgen.design.tasks import ErrorChoice
-from reportgen.linalg.covariance import Sandwich, Scores
+from reportgen.linalg.covariance import Rows, Sandwich, ScoreReader, Scores
 from reportgen.linalg.inference import Inference
+from reportgen.linalg.jackknife import jackknife
 from reportgen.linalg.least_squares import Solution
-from reportgen.schema.models import Errors
 
 
 @dataclass(frozen=True)
@@ -55,29 +55,47 @@ class Regression:
         self._watched_root = upper.T
         self._watched_directions = np.empty((len(watched), design.nobs))
         self.sandwich = Sandwich(design, choice, len(linear.beta), linear.df_resid, linear.variance)
-        meat = self._meat(self.sandwich, self._scores())
-        self.inference = Inference(linear.beta, linear.root, *meat).repaired()
+        self._read = score_reader(design, linear)
+        inference = infer(linear.beta, linear.root, self.sandwich, self._recorded, linear.normal)
+        self.inference = inference.repaired()
 
     def under(self, choice: ErrorChoice) -> Inference:
-        scores = Scores(slice(None), self._watched_directions, self.residual, self.leverage)
-        meat = self._meat(replace(self.sandwich, choice=choice, width=len(self.watched)), [scores])
-        return Inference(self.linear.beta[self.watched], self._watched_root, *meat)
+        """The watched coefficients with a named kind of error, which is any but the jackknife."""
+        read = held_scores(self._watched_directions, self.residual, self.leverage)
+        sandwich = replace(self.sandwich, choice=choice, width=len(self.watched))
+        beta = self.linear.beta[self.watched]
+        return infer(beta, self._watched_root, sandwich, read, self.linear.normal)
 
-    def _meat(self, sandwich: Sandwich, scores: Iterable[Scores]) -> tuple[np.ndarray, Errors]:
-        meat, errors = sandwich.meat(scores)
-        return meat, replace(errors, df=None) if self.linear.normal else errors
-
-    def _scores(self) -> Iterator[Scores]:
-        for scores in scores_of(self.design, self.linear):
-            self.residual[scores.rows] = scores.residual
-            self.leverage[scores.rows] = scores.leverage
-            self._watched_directions[:, scores.rows] = self._narrowing.T @ scores.directions
-            yield scores
+    def _recorded(self, rows: Rows) -> Scores:
+        scores = self._read(rows)
+        self.residual[rows], self.leverage[rows] = scores.residual, scores.leverage
+        self._watched_directions[:, rows] = self._narrowing.T @ scores.directions
+        return scores
 
 
-def scores_of(design: Design, linear: Linear) -> Iterator[Scores]:
+def infer(
+    beta: np.ndarray, root: np.ndarray, sandwich: Sandwich, read: ScoreReader, normal: bool = False
+) -> Inference:
+    """With the sandwich's kind of errors. The jackknife keeps its t where others are `normal`."""
+    if sandwich.choice.kind == "jackknife":
+        meat, errors, ways = jackknife(sandwich, read, nonlinear=normal)
+        return Inference(beta, root, meat, errors, jackknives=ways)
+    meat, errors = sandwich.meat(read)
+    if normal and errors.kind != "EWC":
+        errors = replace(errors, df=None)
+    return Inference(beta, root, meat, errors)
+
+
+def score_reader(design: Design, linear: Linear) -> ScoreReader:
     combinations = np.vstack([linear.directions, linear.residual])
-    for rows, block in design.blocks(linear.columns):
-        combined = combinations @ block
+
+    def read(rows: Rows) -> Scores:
+        combined = combinations @ design.block(linear.columns, rows)
         directions = combined[:-1]
-        yield Scores(rows, directions, combined[-1], np.einsum("ij,ij->j", directions, directions))
+        return Scores(directions, combined[-1], np.einsum("ij,ij->j", directions, directions))
+
+    return read
+
+
+def held_scores(directions: np.ndarray, residual: np.ndarray, leverage: np.ndarray) -> ScoreReader:
+    return lambda rows: Scores(directions[:, rows], residual[rows], leverage[rows])

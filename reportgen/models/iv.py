@@ -9,7 +9,7 @@ from reportgen.errors import InputError
 from reportgen.linalg.covariance import Sandwich
 from reportgen.linalg.inference import chi2_test, quadratic_form
 from reportgen.linalg.least_squares import Params, solve
-from reportgen.linalg.regression import Linear, Regression, least_squares, scores_of
+from reportgen.linalg.regression import Linear, Regression, least_squares, score_reader
 from reportgen.models.base import FittedModel
 from reportgen.models.data import ModelData
 from reportgen.schema.models import FirstStage, HypothesisTest, Instrumented
@@ -134,9 +134,10 @@ class _TwoStages:
         unused = np.linalg.qr(self.spanned, "complete")[0][:, -spare:].T
         linear = replace(self.linear, directions=unused @ self.basis)
         variance = self.rss / (design.nobs - design.absorbed_df)
-        choice = self.data.task.errors
+        # J is referred to χ², which suits the plain sandwiches.
+        choice = self.data.task.errors.plain()
         sandwich = Sandwich(design, choice, spare, linear.df_resid, variance, small_sample=False)
-        meat, _ = sandwich.meat(scores_of(design, linear))
+        meat, _ = sandwich.meat(score_reader(design, linear))
         return chi2_test(quadratic_form(unused @ self.projected @ linear.residual, meat), spare)
 
     def endogeneity(self) -> HypothesisTest | None:

@@ -69,7 +69,7 @@ def predict_new_rows(model: "FittedModel", rows: Dataset) -> Predictions:
     bounds = np.full((len(index), 2), np.nan)
     if model.inference:
         for part, block in encoding.within.blocks(params.columns, length=_ROWS_AT_ONCE):
-            mean = model.inference.contrasts(np.nan_to_num(block.T), index[part])
+            mean = model.inference.pooled().contrasts(np.nan_to_num(block.T), index[part])
             bounds[part] = _with_noise(model, mean, block, encoding.leverage[part]).interval()
     values = np.column_stack([index, bounds])
     with np.errstate(over="ignore"):

@@ -41,6 +41,16 @@ class Term:
 
 
 @dataclass(frozen=True)
+class Support:
+    """The one cluster or row without which an estimate would be unidentified."""
+
+    cluster: str | None
+    """The clustering variable; None for a row."""
+    label: str
+    """Its value, or a place such as 'line 12'."""
+
+
+@dataclass(frozen=True)
 class Coefficient:
     term: str
     status: Literal["estimated", "zero", "omitted"]
@@ -50,6 +60,10 @@ class Coefficient:
     p_value: float | None = None
     ci_low: float | None = None
     ci_high: float | None = None
+    df: float | None = None
+    """Of the t distribution behind its interval and p-value; None for the normal."""
+    rests_on: Support | None = None
+    """Why it has no standard error, where the model's other terms may."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +71,9 @@ class Errors:
     """The standard errors behind a model's stars, intervals and tests."""
 
     kind: str
-    """classical, HC0 to HC3, cluster or HAC; an imported result may bring another name."""
+    """A value of `se` other than auto; an imported result may bring another name."""
     df: float | None
-    """Of the t distribution; None for the normal."""
+    """Of the t distribution; None for the normal. The jackknife has fewer for each coefficient."""
     cluster: tuple[str, ...] = ()
     cluster_counts: tuple[int, ...] = ()
     lags: int | None = None
@@ -126,6 +140,16 @@ class FirstStage:
 
 
 @dataclass(frozen=True)
+class ConfidenceSet:
+    """The values of a coefficient that a test does not reject at 5%."""
+
+    pieces: tuple[tuple[float | None, float | None], ...]
+    """Intervals from low to high, with None for an open end. There may be none."""
+    p_value: float | None
+    """Of the value zero."""
+
+
+@dataclass(frozen=True)
 class Instrumented:
     instruments: tuple[str, ...]
     first_stages: tuple[FirstStage, ...]
@@ -133,6 +157,8 @@ class Instrumented:
     """Sargan with classical errors, else Hansen's J. None when exactly identified."""
     endogeneity: HypothesisTest | None
     """Wu–Hausman by control function, with the model's own errors."""
+    anderson_rubin: ConfidenceSet | None = None
+    """For a model with one endogenous term. It holds however weak the instruments."""
 
 
 @dataclass(frozen=True)
@@ -185,6 +211,12 @@ class Effect:
     """Why there is no interval, though the model has standard errors."""
     also: tuple["Effect", ...] = ()
     """Other readings, which page one gives beside this one."""
+    rests_on: Support | None = None
+    """Why it has no standard error."""
+    df: float | None = None
+    """Of the t distribution behind its interval."""
+    robust_set: "ConfidenceSet | None" = None
+    """Where the interval is Anderson and Rubin's: that set, in the coefficient's units."""
 
 
 @dataclass(frozen=True)

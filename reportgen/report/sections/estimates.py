@@ -91,11 +91,16 @@ def estimate_columns(
 def errors_label(context: Context, errors: Errors) -> str:
     """'Robust (HC1)' or 'Clustered by firm (500 clusters)', to follow a colon or stand alone."""
     say = context.say
-    if errors.kind == "cluster" and errors.cluster:
+    if errors.cluster:
         factors = context.labels(errors.cluster)
         for i, clusters in enumerate(errors.cluster_counts):
             factors[i] = say("estimates.clusters", name=factors[i], n=clusters)
-        return say("estimates.errors.clustered_by", factors=factors)
+        key = "jackknife_by" if errors.kind == "jackknife" else "clustered_by"
+        return say(f"estimates.errors.{key}", factors=factors)
+    if errors.kind == "jackknife":
+        return say("estimates.errors.jackknife")
+    if errors.kind == "EWC":
+        return say("estimates.errors.EWC", n=int(errors.df or 0))
     if errors.kind == "HAC" and errors.lags is not None:
         return say("estimates.errors.HAC_lags", n=errors.lags)
     if errors.kind.startswith("HC"):

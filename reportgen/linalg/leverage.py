@@ -1,0 +1,127 @@
+"""What the clusters' leverage says about a jackknifed contrast: its degrees of freedom and scale,
+and whether it has an error at all.
+
+A contrast is r′(Rβ) = w′y, and leaving out cluster g changes it by a_g′y. With L the matrix of
+a_g′a_h, its scale is s = √(tr L / w′w) and its degrees of freedom are K = (tr L)²/tr(L²). L is
+never formed. With v_g = S_g(I − S_g)⁻¹r, its diagonal is r′v_g and its other entries are −v_g′v_h.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from reportgen.linalg.covariance import LEVERAGE_ONE
+from reportgen.schema.models import Support
+
+EXACT_UP_TO = 10_000
+"""Rows or clusters."""
+SLIGHT_LEVERAGE = 6e-4
+"""Above that many, clusters with less leverage count as alike. That moves 1/K by under 0.0006 and
+s by under 0.03%, and so an interval by under 0.1%."""
+_WIDE = 100
+"""Directions. The entries off L's diagonal cost their square, so beyond this only the leading
+clusters' are summed."""
+_LEADING = 300
+_CELLS = 2**21
+
+
+class ClusterLeverage:
+    """Each S_g as Σ pp′ over its orthogonal `components`, whose squared lengths are `values`.
+
+    `owners` names each component's cluster, and a cluster's are adjacent. Those of the `count`
+    clusters that own none have slight leverage.
+    """
+
+    def __init__(self, owners: np.ndarray, components: np.ndarray, values: np.ndarray, count: int):
+        self._components, self._values, self._count = components, values, count
+        self._starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        self._sizes = np.diff(self._starts, append=len(owners))
+        # A direction that one cluster determines counts as one more draw of known variance.
+        self._inflation = 1 / np.where(values > LEVERAGE_ONE, 1.0, 1 - values)
+        self._lost = values > LEVERAGE_ONE
+        self._exact = count <= EXACT_UP_TO and components.shape[1] <= _WIDE
+        self._known: dict[bytes, tuple[float, float]] = {}
+
+    def reference(self, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """K and s for each row r of `roots`."""
+        new = np.array([root for root in roots if root.tobytes() not in self._known])
+        step = max(_CELLS // max(len(self._values), 1), 1)
+        for part in (new[at : at + step] for at in range(0, len(new), step)):
+            self._known.update(zip(map(np.ndarray.tobytes, part), self._solve(part), strict=True))
+        df, scale = np.reshape([self._known[root.tobytes()] for root in roots], (-1, 2)).T
+        return df, scale
+
+    def _solve(self, roots: np.ndarray) -> list[tuple[float, float]]:
+        lengths = np.linalg.norm(roots, axis=1, keepdims=True)
+        along = np.divide(roots, lengths, out=np.zeros_like(roots), where=lengths > 0)
+        along = along @ self._components.T
+        weights = along * self._inflation
+        diagonal = self._by_cluster(along * weights)
+        trace, squares = diagonal.sum(axis=1), np.square(diagonal).sum(axis=1)
+        if slight := self._count - len(self._starts):
+            share = (1 - np.square(along).sum(axis=1)).clip(0)
+            trace, squares = trace + share, squares + share**2 / slight
+        weights[:, self._lost] = 0
+        sizes = self._by_cluster(weights**2 * self._values)
+        found = []
+        for at, total in enumerate(trace.tolist()):
+            if not lengths[at]:
+                found.append((self._count - 1.0, 1.0))
+                continue
+            # L is positive semidefinite, so leaving a cluster out of the sum loses at most this.
+            stake = 2 * (diagonal[at] + sizes[at]).max(initial=0) * sizes[at] / total**2
+            off = self._off_diagonal(weights[at], stake)
+            found.append((total**2 / (squares[at] + off), total**0.5))
+        return found
+
+    def _off_diagonal(self, weights: np.ndarray, stake: np.ndarray) -> float:
+        """Σ (v_g′v_h)² over g ≠ h, for the clusters that could change 1/K."""
+        negligible = 1e-8 if self._exact else 1e-4
+        if stake.sum() < negligible:
+            return 0.0
+        order = np.argsort(stake)
+        chosen = order[np.cumsum(stake[order]) >= negligible][0 if self._exact else -_LEADING :]
+        sizes = self._sizes[chosen]
+        firsts = np.cumsum(sizes) - sizes
+        own = np.repeat(self._starts[chosen] - firsts, sizes) + np.arange(sizes.sum())
+        mixing = sparse.csr_array(
+            (weights[own], own, np.append(firsts, len(own))), (len(chosen), len(weights))
+        )
+        v = mixing @ self._components
+        gram = v @ v.T if len(v) < v.shape[1] else v.T @ v
+        return float(np.square(gram).sum() - np.square(np.einsum("gk,gk->g", v, v)).sum())
+
+    def _by_cluster(self, values: np.ndarray) -> np.ndarray:
+        if len(self._starts) == values.shape[1]:
+            return values
+        return np.add.reduceat(values, self._starts, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class SoleSupport:
+    """Unit directions that are unidentified without one cluster, and that cluster for each."""
+
+    directions: np.ndarray
+    clusters: np.ndarray
+    supports: Sequence[Support]
+    """The clusters, as a reader knows them."""
+    single_rows: bool
+    nonlinear: bool
+
+    def of(self, roots: np.ndarray, is_coefficient: np.ndarray) -> list[Support | None]:
+        """For each contrast, the cluster that it rests on, if any.
+
+        An average effect touches every coefficient a little: a cell of one row, or through a link
+        each cluster's own intercept. It keeps its error while those are a small part of its
+        variance, and that part is taken from the model.
+        """
+        if not len(self.directions):
+            return [None] * len(roots)
+        tolerated = 0.5 if self.nonlinear else 0.05 if self.single_rows else 0.0
+        limit = np.where(is_coefficient, 0.0, tolerated) + 1e-10
+        squares = np.square(roots @ self.directions.T)
+        rests = squares.sum(axis=1) > limit * np.square(roots).sum(axis=1)
+        pairs = zip(rests, squares.argmax(axis=1), strict=True)
+        return [self.supports[at] if alone else None for alone, at in pairs]
