@@ -86,7 +86,7 @@ class _Headline:
 
     def _one(self) -> str:
         say, effect = self.say, self.first
-        step = step_text(self.context, self.values["variable"], effect["step"])
+        step = step_text(self.context, effect["of"] or self.values["variable"], effect["step"])
         key = "one_unit" if effect["change"] == "unit" and step == "1" else effect["change"]
         change = say(f"headline.change.{key}", level=effect["level"], step=step, **self.names)
         fields = {"change": change, "interval": self._interval(effect), **self._place(effect)}
@@ -121,7 +121,11 @@ class _Headline:
             for e in also
             if e["reading"] == "at"
         ]
-        yield say("headline.also.each", readings=each) if each else ""
+        by_third = self.first["reading"] == "difference" and any(
+            effect["by"] != self.first["by"] for effect in also
+        )
+        key = "each_difference" if by_third else "each"
+        yield say(f"headline.also.{key}", readings=each) if each else ""
         for effect in (effect for effect in also if effect["reading"] != "at"):
             yield say(f"headline.also.{effect['reading']}", **self._figures(effect))
 
