@@ -19,7 +19,7 @@ def combination(formula, weights, frame=FRAME):
 
 
 def effect(formula, focus, **top):
-    (found,) = ols(FRAME, formula, {"focus": focus, **top}).effects
+    (found,) = ols(FRAME, formula, {"focus": focus, "se": "HC1", **top}).effects
     return found, [found.estimate, found.ci_low, found.ci_high]
 
 

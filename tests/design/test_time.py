@@ -59,7 +59,7 @@ def test_duplicate_periods_are_refused_unless_the_filter_settles_them():
 
 def test_irregular_times_order_the_rows_but_have_no_lags():
     frame = simulated(4, rows=60).assign(t=np.random.default_rng(0).uniform(0, 99, 60))
-    assert ols(frame, "y ~ x0", BY_TIME).errors.kind == "HAC"
+    assert ols(frame, "y ~ x0", BY_TIME).errors.kind == "EWC"
     with pytest.raises(InputError, match="no regular frequency"):
         ols(frame, "y ~ lag(x0)", BY_TIME)
 

@@ -7,9 +7,9 @@ from support.engine import R, analysed, column, lasso, ols, table
 PANEL, SERIES = table("panel"), table("series")
 INSTRUMENTED = {"endogenous": ["d"], "instruments": ["z1", "z2"]}
 ERRORS = {
-    "firm": {"cluster": ["firm"]},
-    "region": {"cluster": ["region"]},
-    "two_way": {"cluster": ["firm", "year"]},
+    "firm": {"se": "cluster", "cluster": ["firm"]},
+    "region": {"se": "cluster", "cluster": ["region"]},
+    "two_way": {"se": "cluster", "cluster": ["firm", "year"]},
     "HAC": {"hac_lags": 3},
 }
 BY_FOLD = {"validation": {"fold_column": "fold"}}
@@ -47,7 +47,8 @@ def test_fit_statistics_count_absorbed_effects_as_fixest_does():
 
 
 def test_lags_of_a_shuffled_panel_with_gaps_match_fixest():
-    fit = ols(PANEL, "y ~ lag(x, 1:2) + diff(d)", {"data": {"time": "year", "unit": "firm"}})
+    panel = {"data": {"time": "year", "unit": "firm"}}
+    fit = ols(PANEL, "y ~ lag(x, 1:2) + diff(d)", panel, se="cluster")
     assert fit.nobs == R["panel_lags"]["nobs"]
     assert column(fit) == approx(R["panel_lags"]["estimate"])
     assert column(fit, "std_error") == approx(R["panel_lags"]["std_error"])
@@ -55,7 +56,7 @@ def test_lags_of_a_shuffled_panel_with_gaps_match_fixest():
 
 def test_fit_statistics_and_wald_tests_match_lm():
     formulas = ["y ~ x", "y ~ x + d + region + log(size)", "y ~ 0 + x"]
-    analysis = analysed(PANEL, model=[{"name": f, "formula": f} for f in formulas])
+    analysis = analysed(PANEL, model=[{"name": f, "formula": f} for f in formulas], se="HC1")
     _, fit, origin = analysis.models
     weighted = ols(PANEL, "y ~ x + d", weights="w")
     assert {
@@ -80,7 +81,7 @@ def test_formulas_give_the_columns_that_r_gives(case):
 
 def test_diagnostics_match_lmtest_and_car():
     expected = R["diagnostics"]
-    found = ols(PANEL, "y ~ x + d + region + log(size)").diagnostics
+    found = ols(PANEL, "y ~ x + d + region + log(size)", se="HC1").diagnostics
     assert found.breusch_pagan.statistic == approx(expected["breusch_pagan"])
     assert found.reset.statistic == approx(expected["reset"])
     assert found.normality.statistic == approx(expected["jarque_bera"])

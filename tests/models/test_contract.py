@@ -66,7 +66,7 @@ def test_results_and_predictions_agree_with_the_report(estimator, options):
 def check_results(results, fit, errors):
     rows = pd.DataFrame(map(vars, fit.coefficients)).set_index("term").loc[results.params.index]
     theirs = [results.params, results.bse, results.tvalues, results.pvalues, results.conf_int()]
-    ours = rows.drop(columns="status").astype(float).to_numpy()
+    ours = rows.loc[:, "estimate":"ci_high"].astype(float).to_numpy()
     assert np.column_stack(theirs) == approx(ours, nan_ok=True)
     assert np.sqrt(np.diag(results.cov_params())) == approx(ours[:, 1], nan_ok=True)
     measures = [results.llf, results.aic, results.bic]

@@ -103,7 +103,7 @@ def test_negative_two_way_variances_are_repaired():
 
 def test_a_joint_test_of_more_terms_than_clusters_is_withheld():
     frame = simulated(0).assign(g=np.arange(80) % 4)
-    assert ols(frame, "y ~ x0 + x1 + x2", cluster="g").f_test.df == (3, 3)
+    assert ols(frame, "y ~ x0 + x1 + x2", se="cluster", cluster="g").f_test.df == (3, 3)
     assert ols(frame, "y ~ x0 + x1 + x2 + x3", cluster="g").f_test is None
 
 

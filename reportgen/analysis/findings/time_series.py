@@ -51,7 +51,9 @@ def _serial_correlation(analysis: Analysis, fit: Fit) -> Evidence | None:
     sample = analysis.samples[fit.sample]
     folds = fit.folds
     period = folds.column if folds and folds.scheme in ("rolling", "blocked") else None
+    if fit.errors.lags or fit.errors.kind == "EWC":
+        return None
     # Clusters allow for it, unless each is one period.
-    if fit.errors.lags or any(name != period for name in fit.errors.cluster):
+    if any(name != period for name in fit.errors.cluster):
         return None
     return {"p": test.p_value, "autocorrelation": test.size, "panel": (sample.units or 1) > 1}

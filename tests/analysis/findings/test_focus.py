@@ -7,7 +7,8 @@ from support.findings import draws, found
 def test_log_outcome_is_reported_in_percent_with_its_interval():
     x, e = draws(2, 400)
     y = np.exp(0.3 * x + 0.2 * e)
-    result = found({"x": x, "y": y}, "log(y) ~ x", focus="x", labels={"y": "Wage", "x": "Skill"})
+    labels = {"y": "Wage", "x": "Skill"}
+    result = found({"x": x, "y": y}, "log(y) ~ x", focus="x", labels=labels, se="HC1")
     # Expected values: statsmodels.
     peer = sm.OLS(np.log(y), sm.add_constant(x)).fit(cov_type="HC1", use_t=True)
     estimate, low, high = 100 * np.expm1([peer.params[1], *peer.conf_int()[1]])
