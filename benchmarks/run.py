@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from jobs import JOBS, LEAST_SQUARES
 from workloads import (
     Tables,
     comparison,
@@ -76,6 +77,7 @@ class Bench:
     folder: Path
     runs: int
     rscript: str | None
+    jobs: Sequence[str]
 
     def costs(self, *commands: Command, status: int = 0) -> list[Cost]:
         """Medians, with the commands taking turns."""
@@ -89,16 +91,36 @@ class Bench:
         return [*COMMAND, "run", write_spec(data, tables), "--format", formats]
 
     def peers(self) -> None:
-        for name, shape in {"small": (500, 20), "wide": (500, 5000), "tall": (10**6, 50)}.items():
-            data = write_data(regression_data(*shape), self.folder)
-            peers: dict[str, Command] = {
-                "Python": [sys.executable, HERE / "peer.py", "compare", data]
-            }
-            peers |= {"R": [self.rscript, HERE / "peer.R", data]} if self.rscript else {}
-            ours, *theirs = self.costs(self.report(data, comparison(shape[1])), *peers.values())
+        for name in self.jobs:
+            frame, tables = JOBS[name]()
+            data = write_data(frame, self.folder)
+            peers: dict[str, Command] = {}
+            if name in LEAST_SQUARES:
+                peers["Python"] = [sys.executable, HERE / "peer.py", "compare", data]
+            if self.rscript:
+                peers["R"] = [self.rscript, HERE / "peer.R", name, data]
+            ours, *theirs = self.costs(self.report(data, tables), *peers.values())
             print(f"{name:28}{ours}")
             for peer, cost in zip(peers, theirs, strict=True):
-                print(f"  {peer:26}{cost}  we are {cost.seconds / ours.seconds:.1f}x as fast")
+                speed, memory = cost.seconds / ours.seconds, ours.mib / cost.mib
+                print(
+                    f"  {peer:26}{cost}  we are {speed:.1f}x as fast, in {memory:.0%}", flush=True
+                )
+
+    def errors(self) -> None:
+        """What the jackknife adds to a whole run."""
+        data = write_data(with_groups(regression_data(10**6, 20)), self.folder)
+        model = {"name": "m", "formula": f"y ~ {terms(20)}"}
+        for name, options, plain in (
+            ("rows", {}, "HC1"),
+            ("clusters", {"cluster": "firm"}, "cluster"),
+        ):
+            specs = (
+                write_spec(data, {"model": [model | options | {"se": se}]}, se)
+                for se in ("auto", plain)
+            )
+            default, other = self.costs(*([*COMMAND, "run", s, "--format", "html"] for s in specs))
+            print(f"{name:28}{default}  {default.seconds / other.seconds:.2f} of {plain}")
 
     def response(self) -> None:
         data = write_data(regression_data(500, 20), self.folder)
@@ -163,6 +185,29 @@ def _features() -> dict[str, tuple[Tables, str, str]]:
         ),
         "logit": alone(formula=f"yes ~ {terms(20)}", kind="logit"),
         "double selection": {"lasso": [{"formula": formula, "treatment": "d"}]},
+        "200 models": {
+            "model": [
+                {"name": f"m{n}", "formula": f"y ~ {terms(1 + n % 10)} + x{10 + n // 20}:x{n % 20}"}
+                for n in range(200)
+            ]
+        },
+        "category of 2,000 levels": alone(formula=formula + " + C(town)"),
+        "ridge": {"lasso": [{"formula": formula, "alpha": 0}]},
+        "elastic net, 3 alphas": {"lasso": [{"formula": formula, "alpha": [0.2, 0.5, 0.8]}]},
+        "adaptive LASSO": {"lasso": [{"formula": formula, "adaptive": True}]},
+        "logit LASSO": {"lasso": [{"formula": f"yes ~ {terms(20)}", "kind": "logit"}]},
+        "Poisson, fixed effects": alone(
+            formula=f"visits ~ {terms(20)}", kind="poisson", absorb=["firm", "year"]
+        ),
+        "split in five, tests": alone(split="sector", tests=["x0 = x1", "x2 = 0, x3 = 0"]),
+        "margins, balance": alone(formula=formula + " + x0:yes + I(x1^2)")
+        | {"margins": [{"of": "x0", "by": "yes"}, {"along": "x1"}], "summary": {"by": "yes"}},
+        "event study": {
+            "data": {"unit": "firm", "time": "age"},
+            "event_study": [{"formula": "y ~ x0", "treatment": "law"}],
+        },
+        "forecast": alone(formula="y ~ lag(y, 1:4) + lag(x0) + x1")
+        | {"data": {"time": "t"}, "forecast": {"horizon": 12}},
         "sweep of 420 models": {"sweep": [{"formula": formula, "noise": 20}]},
     }
     inputs = {"decimal commas": "txt", "Parquet": "parquet", "Stata": "dta", "xlsx": "xlsx"}
@@ -195,16 +240,17 @@ def _rebuild_seconds(run: Command, data: Path) -> float:
 
 
 def main() -> None:
-    groups = ("peers", "response", "absorb", "features", "scaling", "batches")
+    groups = ("peers", "errors", "response", "absorb", "features", "scaling", "batches")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)} (default: all)")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--rscript", default=shutil.which("Rscript"))
+    parser.add_argument("--job", action="append", choices=JOBS, help="for peers (default: all)")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for group in options.groups or groups:
             measure: Callable[[], None] = getattr(
-                Bench(Path(folder), options.runs, options.rscript), group
+                Bench(Path(folder), options.runs, options.rscript, options.job or list(JOBS)), group
             )
             measure()
             print(flush=True)

@@ -35,6 +35,11 @@ def with_groups(frame: pd.DataFrame) -> pd.DataFrame:
         firm=rows // 10,
         year=(rng.integers(0, 50, len(rows) // 10 + 1)[rows // 10] + 3 * (rows % 10)) % 50,
         trade=rng.integers(0, min(300, len(rows) // 10), len(rows)),
+        town=rng.integers(0, min(2000, len(rows) // 10), len(rows)),
+        sector=rows // 10 % 5,
+        age=rows % 10,
+        law=(rows % 10 >= 3 + 2 * (rows // 10 % 5)) * 1,
+        visits=rng.poisson(np.exp(frame["y"] / 5)),
         yes=(frame["y"] > 0) * 1,
         d=(frame["x0"] + frame["x1"] + rng.standard_normal(len(rows))).round(5),
     )
@@ -66,12 +71,12 @@ def write_data(frame: pd.DataFrame, folder: Path, suffix: str = "csv") -> Path:
     return path
 
 
-def write_spec(data: Path, tables: Tables) -> Path:
+def write_spec(data: Path, tables: Tables, stem: str = "spec") -> Path:
     tables = tables | {"data": {"path": data.name, **tables.get("data", {})}}
     lines = []
     for name, content in tables.items():
         for table in content if isinstance(content, list) else [content]:
             lines.append(f"[[{name}]]" if isinstance(content, list) else f"[{name}]")
             lines += [f"{key} = {json.dumps(value)}" for key, value in table.items()]
-    (path := data.with_name("spec.toml")).write_text("\n".join(lines))
+    (path := data.with_name(f"{stem}.toml")).write_text("\n".join(lines))
     return path

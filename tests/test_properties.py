@@ -50,10 +50,11 @@ def baseline():
 def test_every_estimator_keeps_the_contract_of_a_fit():
     report = reportgen.run(EVERY_KIND, PANEL)
     fits = report.analysis.models
-    assert {fit.kind for fit in fits} == set(reportgen.schema.models.Kind.__args__)
+    assert {fit.source for fit in fits} == {t["name"] for each in EVERY_KIND.values() for t in each}
     for fit in fits:
         slopes = [c for c in fit.coefficients if c.status == "estimated" and c.term != "Intercept"]
-        assert (fit.df, fit.nobs) == (len(slopes), len(PANEL) - 1)
+        # The models of y share their rows, and so lose the one that is alone in its firm.
+        assert (fit.df, fit.nobs) == (len(slopes), len(PANEL) - (fit.outcome.text == "y"))
         assert (fit.errors is None) == (fit.no_inference is not None)
         for c in fit.coefficients:
             assert c.term in report.analysis.terms
