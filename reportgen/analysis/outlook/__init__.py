@@ -1,0 +1,1 @@
+"""The outlook: forecasts, their backtest, scenarios and the track record."""
