@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from reportgen.analysis.breaks import find_breaks
 from reportgen.analysis.comparison import rank
 from reportgen.analysis.description import describe
 from reportgen.analysis.examine import Examined, examine
@@ -76,6 +77,12 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
         correlations=correlations,
         seed=spec.validation.seed,
     )
+    if spec.forecast:
+        from reportgen.analysis.outlook.build import with_outlook
+
+        step("Forecasting", 0.8)
+        analysis = with_outlook(analysis, study, [each.model for each in examined])
+    analysis = replace(analysis, breaks=find_breaks(analysis, models))
     analysis = replace(analysis, own_rows=on_own_rows(study, analysis))
     return _concluded(replace(analysis, forecasts=_forecasts(analysis, examined))), models
 

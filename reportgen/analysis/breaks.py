@@ -187,7 +187,9 @@ def _latest(rows: _Rows) -> tuple[int, float, float] | None:
         p_value = float(fdtrc(length, df, statistic)) * len(lengths)
         if p_value < LATEST_LEVEL:
             starts = np.arange(0, len(squares) - 2 * length + 1, max(length // 20, 1))
-            stretches = squares[np.append(starts, len(squares) - length)[:, None] + np.arange(length)]
+            stretches = squares[
+                np.append(starts, len(squares) - length)[:, None] + np.arange(length)
+            ]
             sizes = stretches.sum(axis=1) - stretches.max(axis=1)
             if sizes[-1] > 2 * sizes[:-1].max():
                 found.append((p_value, -statistic, int(rows.periods[-length])))
@@ -205,7 +207,9 @@ def _described(model: FittedModel, rows: _Rows, date: int, test: Break) -> Break
     before, shifts = earlier.fit(), []
     if len(later.y) >= 2 * len(before) + 3:
         since = later.fit()
-        clarity = np.nan_to_num(np.abs(since - before) / np.sqrt(_variance(earlier) + _variance(later)))
+        clarity = np.nan_to_num(
+            np.abs(since - before) / np.sqrt(_variance(earlier) + _variance(later))
+        )
         names = model.data.names(model.params.columns)
         shifts = [
             Shift(names[c], *(None if np.isnan(b[c]) else float(b[c]) for b in (before, since)))

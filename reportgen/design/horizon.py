@@ -1,6 +1,9 @@
 """How far ahead a model predicts, read from the lags of its terms."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from reportgen.design.expression import Call, Name, Node, children
 from reportgen.design.formula import lag_order
@@ -31,3 +34,10 @@ def newest_period(node: Node, variables: Variables) -> float:
             shift = lag_order(order) if function == "lead" else -lag_order(order)
             return newest_period(inner, variables) + shift
     return max((newest_period(child, variables) for child in children(node)), default=-math.inf)
+
+
+def future_rows(variables: Variables, tasks: Sequence[Task]) -> np.ndarray:
+    """Those after the last period that has an outcome. They give a forecast its regressors."""
+    assert variables.calendar is not None
+    periods, outcomes = variables.calendar.periods, {task.formula.outcome for task in tasks}
+    return periods > max(periods[~variables.column(o).missing].max(initial=-1) for o in outcomes)

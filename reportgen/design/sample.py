@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.design.categories import as_category, group_codes
 from reportgen.design.counts import repeats_of
 from reportgen.design.expression import Name, Node, text
+from reportgen.design.horizon import future_rows
 from reportgen.design.scope import located
 from reportgen.design.tasks import Task
 from reportgen.design.variables import Variables
@@ -24,6 +25,7 @@ _CAUSES = {
     "undefined": "{} undefined",
     "lag": "no earlier period for {}",
     "lead": "no later period for {}",
+    "future": "after the last outcome",
     "zero_weight": "zero weight",
     "singleton": "alone in a level of {}",
     "all_zero": "in a level of {} whose outcomes are all zero",
@@ -132,6 +134,9 @@ class Sampler:
                 wanted = truth(variables, variables.scope.expression(spec.data.where))
             tally.drop("filtered", None, ~wanted)
         self._keep_own_rows(tally, tasks[0])
+        if spec.forecast:
+            with located(tasks[0].place):
+                tally.drop("future", None, future_rows(variables, tasks))
         for name in filter(None, (spec.data.time, spec.data.unit, spec.validation.fold_column)):
             tally.require(variables, Name(name))
         seen: set[Node] = set()

@@ -15,6 +15,7 @@ from reportgen.design.focus import choose_focus
 from reportgen.design.fold_choice import FoldChooser
 from reportgen.design.folds import Folds
 from reportgen.design.functions import LEARNED
+from reportgen.design.future import check_forecast
 from reportgen.design.leaks import find_leak
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
@@ -70,6 +71,7 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
     if scope.calls(chain(*(task.variables for task in tasks)), *LEARNED):
         variables = replace(variables, teaching_rows=_teaching_rows(spec, variables))
     tasks, left_out = narrow_dots(variables, tasks)
+    check_forecast(spec, variables, tasks)
     sampler = Sampler(spec, variables)
     tasks = split_tasks(sampler, tasks)
     rows = _samples(spec, sampler, tasks)

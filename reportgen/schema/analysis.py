@@ -13,6 +13,7 @@ from reportgen.schema.models import (
     Term,
     unstored,
 )
+from reportgen.schema.outlook import Backtest, Break, Obstacle, Outlook, TrackRecord
 from reportgen.schema.reading import Reading
 
 LEVEL = 0.05
@@ -32,6 +33,7 @@ class Dropped:
         "lead",
         "zero_weight",
         "singleton",
+        "future",
     ]
     """undefined: a division by zero, the root of a negative number or an infinite value."""
     variable: str | None
@@ -112,10 +114,12 @@ class Ranking:
 
     standings: tuple[Standing, ...]
     preferred: str | None
-    reason: Literal["only_model", "best_validation", "simplest_tied", "bic", "no_better", "none"]
+    reason: Literal[
+        "backtest", "only_model", "best_validation", "simplest_tied", "bic", "no_better", "none"
+    ]
     """simplest_tied: the fewest df among those tied with the best in validation.
     bic: there is no validation. no_better: none beats a benchmark, so none is preferred.
-    none: no criterion is defined."""
+    backtest: it forecast best at the horizon asked for. none: no criterion is defined."""
     best: dict[str, str]
     """The best model by 'adj_r2', 'aic', 'bic', 'cv' and 'test', where they can be compared."""
     benchmarks: tuple[Benchmark, ...] = ()
@@ -244,6 +248,12 @@ class Analysis:
     nested: tuple[NestedStep, ...] = ()
     sweeps: tuple[Sweep, ...] = ()
     forecasts: tuple[Forecast, ...] = ()
+    outlook: tuple[Outlook, ...] = ()
+    """For each series, those of the quoted model come first."""
+    backtests: tuple[Backtest, ...] = ()
+    not_forecast: dict[str, Obstacle] = field(default_factory=dict)
+    track_record: TrackRecord | None = None
+    breaks: tuple[Break, ...] = ()
     descriptions: tuple[Description, ...] = ()
     correlations: Correlations | None = None
     findings: tuple[Finding, ...] = ()
@@ -259,6 +269,20 @@ class Analysis:
         return frozenset(
             r.preferred for r in self.rankings if r.preferred and r.reason != "only_model"
         )
+
+    @property
+    def quoted_outlooks(self) -> list[Outlook]:
+        """The baselines that the report states."""
+        quoted = {backtest.model for backtest in self.backtests}
+        return [each for each in self.outlook if each.model in quoted and each.scenario is None]
+
+    def scenarios_of(self, backtest: Backtest) -> list[Outlook]:
+        """Each scenario of a series, from the quoted model or else the best that it moves."""
+        own = [
+            o for o in self.outlook if o.scenario and o.model in (backtest.model, *backtest.rmse)
+        ]
+        first = {each.scenario: each.model for each in reversed(own)}
+        return [each for each in own if each.model == first[each.scenario]]
 
     def model(self, name: str) -> Fit:
         return next(fit for fit in self.models if fit.name == name)

@@ -91,6 +91,8 @@ class Backtest:
     benchmarks: dict[str, Steps]
     held: dict[str, Steps]
     """By an interval's level, the share of outcomes that fell inside the quoted model's."""
+    per_year: int | None = None
+    """Periods in a year, where the calendar has them."""
     units_left_out: tuple[str, ...] = ()
     """They end early, or lack a value that the forecast needs."""
 

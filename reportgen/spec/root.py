@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import PrivateAttr
 
 from reportgen.spec.base import Names
+from reportgen.spec.forecast import ForecastSpec
 from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec, ValidationSpec
 from reportgen.spec.operations import AlertSpec, DeliverySpec, HistorySpec, ScheduleSpec
 from reportgen.spec.presentation import ReportSpec, TableSpec, UnitSpec
@@ -30,6 +31,7 @@ class Spec(ErrorOptions):
     lasso: tuple[LassoSpec, ...] = ()
     sweep: tuple[SweepSpec, ...] = ()
     validation: ValidationSpec = ValidationSpec()
+    forecast: ForecastSpec | None = None
     report: ReportSpec = ReportSpec()
     table: TableSpec = TableSpec()
     history: HistorySpec | None = None

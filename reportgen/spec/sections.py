@@ -33,6 +33,18 @@ _EFFECT = "table-effects table-marginal-effects table-coefficients figure-coeffi
 
 SECTION_KINDS = (
     SectionKind("findings", "findings.findings_blocks", in_brief=True),
+    SectionKind(
+        "outlook",
+        "outlook.outlook_blocks",
+        {
+            "outlook": "table-outlook figure-outlook",
+            "scenarios": "table-scenarios",
+            "outlook_moved": "table-outlook-moves",
+            "track_record": "table-track-record",
+            "backtest": "table-backtest",
+        },
+        title="outlook.section",
+    ),
     SectionKind("changes", "changes.changes_blocks"),
     SectionKind("background"),
     SectionKind(
@@ -91,6 +103,9 @@ SECTION_KINDS = (
     ),
     SectionKind("forecasts", "forecasts.forecast_blocks", details=("figure-stability",)),
     SectionKind(
+        "breaks", "breaks.break_blocks", {"structural_break": "table-break"}, title="breaks.section"
+    ),
+    SectionKind(
         "diagnostics",
         "diagnostics.diagnostic_blocks",
         {
@@ -119,6 +134,7 @@ SECTIONS = {kind.name: kind for kind in SECTION_KINDS}
 SECTION_OF_FINDING = {code: kind for kind in SECTION_KINDS for code in kind.findings}
 
 LEAD_FIGURES = (
+    "figure-outlook",
     "figure-coefficients",
     "figure-sweep",
     "figure-prediction",

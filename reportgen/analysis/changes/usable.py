@@ -10,6 +10,7 @@ import pandas as pd
 
 from reportgen.analysis.changes.rows import Additions
 from reportgen.data.dataset import Column, Dataset
+from reportgen.design.horizon import future_rows
 from reportgen.design.sample import truth
 from reportgen.design.study import Study, plan_study, required_columns
 from reportgen.errors import InputError
@@ -70,6 +71,8 @@ def new_rows(spec: Spec, dataset: Dataset, additions: Additions) -> NewRows:
         for name, rows in used.items()
     }
     unusable = added & ~np.any(list(used.values()), axis=0)
+    if spec.forecast:
+        unusable &= ~future_rows(study.variables, study.tasks)
     if spec.data.where:
         unusable &= truth(study.variables, study.variables.scope.expression(spec.data.where))
     columns = required_columns(spec, dataset) if unusable.any() else []

@@ -7,7 +7,11 @@ from reportgen.schema.analysis import Analysis, Finding, Ranking, Sweep
 
 
 def comparison_findings(analysis: Analysis) -> Iterator[Finding]:
-    for ranking in analysis.rankings:
+    tested = {name for backtest in analysis.backtests for name in backtest.rmse}
+    # Where there is a backtest, it gives the verdict, at the horizon asked for.
+    for ranking in (
+        r for r in analysis.rankings if tested.isdisjoint(s.model for s in r.standings)
+    ):
         yield from _verdict(analysis, ranking)
         yield from _disagreement(analysis, ranking)
     if len(analysis.models) > 1:

@@ -3,6 +3,7 @@
 from reportgen.analysis.findings.comparison import comparison_findings
 from reportgen.analysis.findings.focus import EFFECT_CODES, focus_findings
 from reportgen.analysis.findings.inference import inference_findings
+from reportgen.analysis.findings.outlook import OUTLOOK_CODES, outlook_findings
 from reportgen.analysis.findings.sample import sample_findings
 from reportgen.analysis.findings.selection import selection_findings
 from reportgen.analysis.findings.specification import specification_findings
@@ -10,6 +11,7 @@ from reportgen.analysis.findings.time_series import time_series_findings
 from reportgen.schema.analysis import Analysis, Finding
 
 RULES = (
+    outlook_findings,
     focus_findings,
     comparison_findings,
     selection_findings,
@@ -31,6 +33,7 @@ ANSWERS = (
 )
 PROBLEMS = (
     "unidentified_focus",
+    "structural_break",
     "common_trend",
     "short_panel",
     "weak_instruments",
@@ -60,7 +63,7 @@ REMARKS = (
     "not_ranked",
     "sigma2_from_cv",
 )
-CODES = (*FATAL, *ANSWERS, *PROBLEMS, *REMARKS)
+CODES = (*OUTLOOK_CODES, *FATAL, *ANSWERS, *PROBLEMS, *REMARKS)
 LEADING_ANSWERS = 3
 """Of each code. The rest follow the problems, which many answers would push off the page."""
 
@@ -72,7 +75,8 @@ def find(analysis: Analysis) -> tuple[Finding, ...]:
     estimates = [finding for finding in found if finding.code in EFFECT_CODES]
     by_code |= {code: [] for code in EFFECT_CODES} | {"focus_effect": estimates}
     return (
-        *(finding for code in FATAL for finding in by_code[code]),
+        *by_code["outlook"],
+        *(finding for code in (*FATAL, *OUTLOOK_CODES[1:]) for finding in by_code[code]),
         *(finding for code in ANSWERS for finding in by_code[code][:LEADING_ANSWERS]),
         *(finding for code in PROBLEMS for finding in by_code[code]),
         *(finding for code in ANSWERS for finding in by_code[code][LEADING_ANSWERS:]),

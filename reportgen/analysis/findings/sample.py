@@ -23,7 +23,8 @@ def sample_findings(analysis: Analysis) -> Iterator[Finding]:
 
 def _eligible_rows(sample: Sample) -> int:
     """Rows that the user did not choose to leave out."""
-    lost = sum(d.rows for d in sample.dropped if d.cause not in ("filtered", "zero_weight"))
+    chosen = ("filtered", "zero_weight", "future")
+    lost = sum(d.rows for d in sample.dropped if d.cause not in chosen)
     return sample.rows_used + sample.rows_held_out + lost
 
 

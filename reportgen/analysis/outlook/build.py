@@ -58,7 +58,8 @@ def with_outlook(analysis: Analysis, study: Study, models: Iterable[FittedModel]
                     model
                 )
         contests = [
-            _Contest(Series(group, grid, algebra, wanted), group, study) for group in groups.values()
+            _Contest(Series(group, grid, algebra, wanted), group, study)
+            for group in groups.values()
         ]
         for contest in contests:
             apart |= dict.fromkeys(contest.failed, "values")
@@ -181,7 +182,9 @@ class _Contest:
         names, forecast = grid.unit_names(), {each.unit for each in recorder.baseline()}
         is_outcome = self.target == outcome
         return Backtest(
-            recorder.baseline()[0].outcome if is_outcome else part(series.algebra.named(self.target)),
+            recorder.baseline()[0].outcome
+            if is_outcome
+            else part(series.algebra.named(self.target)),
             self.quoted,
             self.reason,  # type: ignore[arg-type]
             len(used),
@@ -191,5 +194,6 @@ class _Contest:
             {name: steps_of(each) for name, each in self.rmse.items()},
             {kind: steps_of(each) for kind, each in self.benchmarks.items()},
             held,
+            grid.per_year,
             tuple(str(names[unit]) for unit in series.units if names[unit] not in forecast),
         )

@@ -25,7 +25,10 @@ def obstacle(model: FittedModel, algebra: Algebra) -> Obstacle | None:
     parts = [part for node in used for part in walk(algebra.expanded(node))]
     if any(is_call(part, "lead") for part in parts):
         return "future"
-    if task.leak or any(is_call(part, *LEARNED) for part in parts):
+    # Absorbed effects bar only cross-validation: the backtest estimates them at each origin.
+    if (task.leak and task.leak.cause != "absorbed") or any(
+        is_call(part, *LEARNED) for part in parts
+    ):
         return "statistic"
     if coder.variable(task.formula.outcome).levels is not None:
         return "category"

@@ -106,7 +106,7 @@ class Paths:
             if not (isinstance(child, Literal) or is_call(child, "c"))
         }
         shape = np.broadcast_shapes(*(column.values.shape for column in operands.values()))
-        flat = {
+        flat: dict[Node, Column] = {
             child: replace(column, values=np.broadcast_to(column.values, shape).ravel())
             for child, column in operands.items()
         }

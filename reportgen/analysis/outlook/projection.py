@@ -201,8 +201,8 @@ class _Run:
                 paths.set(base, step, Column("number", np.where(np.isnan(values), own, values)))
         if step > 0:
             outcome, values = self.equation.outcome, self._outcome(step)
-            base = paths.solved(outcome, step, values)
-            paths.set(self.equation.base, step, Column("number", base))
+            level = paths.solved(outcome, step, values)
+            paths.set(self.equation.base, step, Column("number", level))
             paths.set(outcome, step, Column("number", values))
 
     def _settle(self, name: Name, step: int, column: Column, fixed: Given) -> None:

@@ -57,13 +57,15 @@ class Recorder:
         spreads = self.forecaster.today(given, watched)
         level, names = equation.level, grid.unit_names()
         outcome = part(self.forecaster.model.data.task.formula.outcome)
-        level_of = level and part(algebra.named(level))
+        level_of = part(algebra.named(level)) if level else None
         points = self._points(equation.outcome, equation.outcome, spreads)
         levels = self._points(level, equation.level_scale, spreads) if level else {}
         history = self.series.actual(equation.outcome), self.series.actual(equation.base)
         from_file, found = dict(self.forecaster.from_file), []
         for unit, own in points.items():
-            cells = grid.cells(unit, np.arange(self.series.first_period, self.series.last[unit] + 1))
+            cells = grid.cells(
+                unit, np.arange(self.series.first_period, self.series.last[unit] + 1)
+            )
             periods = grid.calendar.labels(cells)
             assumptions = (
                 _assumption(label, spreads.get(node), from_file[name][unit], unit)

@@ -24,7 +24,11 @@ def with_track_record(
 ) -> Analysis:
     """A result carries the earlier outlooks forward, so the record outlives pruned runs."""
     today = {(each.outcome.text, each.unit): each for each in analysis.quoted_outlooks}
-    published = [each for each in old.analysis.quoted_outlooks if _means_the_same(each.outcome.text, old, spec)]
+    published = [
+        each
+        for each in old.analysis.quoted_outlooks
+        if _means_the_same(each.outcome.text, old, spec)
+    ]
     record = old.analysis.track_record or TrackRecord()
     carried = [v for v in record.vintages if _means_the_same(v.outcome, old, spec)]
     latest = (
@@ -34,7 +38,9 @@ def with_track_record(
     vintages = {(each.outcome, each.unit, each.origin): each for each in (*carried, *latest)}
     if not vintages:
         return analysis
-    scored = [_with_outcomes(v, today.get((v.outcome, v.unit))) for v in _latest([*vintages.values()])]
+    scored = [
+        _with_outcomes(v, today.get((v.outcome, v.unit))) for v in _latest([*vintages.values()])
+    ]
     moves = tuple(_moves(published, today, Rerun(old, spec, dataset), changes))
     record = TrackRecord(tuple(scored), tuple(_scores(scored)), moves)
     found = [Finding("outlook_moved", "info")] if any(m.now != m.before for m in moves) else []

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from reportgen.report import numbers
+from reportgen.report.sections.breaks import break_text
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.findings_effects import (
     MOST_NAMES,
@@ -13,6 +14,7 @@ from reportgen.report.sections.findings_effects import (
     quoted_model,
     quoted_models,
 )
+from reportgen.report.sections.outlook_text import OUTLOOK_WRITERS
 from reportgen.schema.analysis import Finding
 
 
@@ -95,6 +97,8 @@ def brief_text(finding: Finding, context: Context) -> str | None:
 def finding_text(finding: Finding, context: Context, advice: bool = True) -> str:
     if "effects" in finding.values:
         return effect_text(finding.code, finding.values, context)
+    if finding.code in OUTLOOK_WRITERS:
+        return OUTLOOK_WRITERS[finding.code](finding, context)
     write = _WRITERS.get(finding.code, _problem)
     return context.say.sentences(*write(Wording(finding, context, advice)))
 
@@ -224,6 +228,7 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "lasso_selection": _selection,
     "lasso_empty": _empty,
     "sigma2_from_cv": lambda say: [say("text"), say("remedy")],
+    "structural_break": lambda say: [break_text(say.finding, say.context, say.advice)],
     "row_loss": _row_loss,
     "not_validated": _not_validated,
     "unfinished_period": lambda say: [say("text"), say("remedy")],

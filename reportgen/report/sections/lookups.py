@@ -7,6 +7,7 @@ from reportgen.errors import InputError, did_you_mean
 from reportgen.report import numbers
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.estimates import show
+from reportgen.report.sections.outlook_text import outlook_values
 from reportgen.schema.models import Coefficient, Fit
 from reportgen.schema.result_json import scoreboard_rows
 
@@ -32,7 +33,7 @@ def _data_values(context: Context) -> Values:
     }
 
 
-TOPICS: dict[str, Callable[[Context], Values]] = {"data": _data_values}
+TOPICS: dict[str, Callable[[Context], Values]] = {"data": _data_values, "outlook": outlook_values}
 """What can stand before the dot, beside a model's name."""
 
 

@@ -13,7 +13,7 @@ from reportgen.schema.reading import Reading
 from reportgen.spec import Spec
 
 _TOP = ("se", "cluster", "hac_lags", "sample", "focus", "by")
-_TABLES = ("data", "variables", "model", "lasso", "sweep", "validation")
+_TABLES = ("data", "variables", "model", "lasso", "sweep", "validation", "forecast")
 _SHOWN = (*_TOP, *_TABLES)
 _MAIL_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 
@@ -56,7 +56,7 @@ def _tables(name: str, content: dict[str, Any] | list[dict[str, Any]]) -> list[s
         heading = f"[{name}]" if table is content else f"[[{name}]]"
         parts.append(f"{heading}\n{_pairs({k: v for k, v in table.items() if k not in inner})}")
         for key, value in inner.items():
-            parts += _tables(f"{name}.{key}", value)
+            parts += _tables(f"{name}.{_key(key)}", value)
     return parts
 
 
@@ -64,10 +64,13 @@ def _holds_tables(value: Any) -> bool:
     return isinstance(value[0] if value and isinstance(value, list) else value, dict)
 
 
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else json.dumps(key, ensure_ascii=False)
+
+
 def _pairs(table: Mapping[str, Any]) -> str:
     """JSON's strings, numbers, booleans and lists are also TOML's."""
     lines = []
     for key in sorted(table, key=lambda key: key not in ("name", "formula", "extends", "add")):
-        name = key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else json.dumps(key, ensure_ascii=False)
-        lines.append(f"{name} = {json.dumps(table[key], ensure_ascii=False)}")
+        lines.append(f"{_key(key)} = {json.dumps(table[key], ensure_ascii=False)}")
     return "\n".join(lines)

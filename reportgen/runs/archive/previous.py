@@ -56,6 +56,12 @@ class Past:
             models = _unaltered(earlier.result, new, changes)
             predictions = self._predictions(models, rows, changes, report.spec)
             changes = replace(changes, predictions=predictions, rows_unusable=rows.unusable)
+            if analysis.outlook:
+                from reportgen.analysis.outlook.track import with_track_record
+
+                analysis = with_track_record(
+                    analysis, report.spec, self.dataset, earlier.result, changes
+                )
             found = [*_findings(changes, report), *found, *_unusable(rows, changes)]
         alerts = [finding for finding in found if finding.severity == "alert"]
         warnings = [finding for finding in found if finding.severity != "alert"]

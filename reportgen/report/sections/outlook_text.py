@@ -1,0 +1,216 @@
+"""The outlook in sentences, for page one and for the author's commentary."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from reportgen.report.sections.context import Context
+from reportgen.report.sections.outlook_scale import Scale, coverage, period_word
+from reportgen.schema.analysis import Finding
+from reportgen.schema.outlook import Backtest, Outlook, Point
+
+_MOST_UNITS = 3
+_NEGLIGIBLE = 0.02
+"""An error within this share of a benchmark's is about the same."""
+
+
+def baselines(context: Context, model: str) -> list[Outlook]:
+    return [o for o in context.analysis.outlook if o.model == model and o.scenario is None]
+
+
+def scale_of(context: Context, outlook: Outlook) -> Scale:
+    return Scale.of(context, outlook.outcome.text, outlook.points)
+
+
+def _backtest_of(finding: Finding, context: Context) -> Backtest:
+    return next(b for b in context.analysis.backtests if b.model == finding.values["model"])
+
+
+def _ends(context: Context, scale: Scale, points: Sequence[Point]) -> str:
+    """'2.5% in 2027Q1 (95% interval …) and 3.0% in 2027Q4 (…)'."""
+    first, last = (
+        {"value": scale.value(p.estimate), "period": p.name, "interval": scale.interval(p)}
+        for p in (points[0], points[-1])
+    )
+    opening = context.say("outlook.first", **first, level=coverage(points[0].intervals[-1].level))
+    if len(points) == 1:
+        return opening
+    return context.say("outlook.both", first=opening, last=context.say("outlook.last", **last))
+
+
+def _outlook(finding: Finding, context: Context) -> str:
+    say, own = context.say, baselines(context, finding.values["model"])
+    first, fit = own[0], context.fits[finding.values["model"]]
+    label = context.outcome_label(fit)
+    if fit.traits.family == "binomial":
+        label = say("outlook.probability", outcome=label)
+    sentences = []
+    if len(own) > _MOST_UNITS:
+        ordered = sorted(own, key=lambda each: each.points[-1].estimate)
+        own = [ordered[-1], ordered[0]]
+        sentences.append(
+            say("outlook.many", outcome=label, n=len(ordered), high=own[0].unit, low=own[1].unit)
+        )
+    for each in own:
+        ends = _ends(context, scale_of(context, each), each.points)
+        key = "one" if each.unit is None else "unit_again" if sentences else "unit"
+        sentences.append(say(f"outlook.{key}", outcome=label, unit=each.unit, ends=ends))
+    if first.level_of and first.unit is None:
+        scale, point = Scale.of(context, first.level_of.text, first.levels), first.levels[-1]
+        sentences.append(
+            say(
+                "outlook.level",
+                level=context.part_label(first.level_of),
+                value=scale.value(point.estimate),
+                period=point.name,
+                interval=scale.interval(point),
+            )
+        )
+    for source in ("file", "autoregression", "last_value"):
+        paths = dict.fromkeys(a.variable for o in own for a in o.assumptions if a.source == source)
+        if paths:
+            names = say.listed([context.part_label(part) for part in paths], most=4)
+            sentences.append(say(f"outlook.assumes.{source}", names=names, n=len(paths)))
+    return say.sentences(*sentences)
+
+
+def _scenarios(finding: Finding, context: Context) -> str:
+    say, backtest = context.say, _backtest_of(finding, context)
+    found = context.analysis.scenarios_of(backtest)
+    sentences = []
+    for name in dict.fromkeys(each.scenario for each in found):
+        own = [each for each in found if each.scenario == name]
+        scale, last = scale_of(context, own[0]), own[0].points[-1]
+        gaps = [each.points[-1].difference or 0.0 for each in own]
+        widest = max(own[0].points, key=lambda point: abs(point.difference or 0))
+        key = "one" if len(own) == 1 else "panel"
+        if not any(point.difference for each in own for point in each.points):
+            key = "none"
+        sentences.append(
+            say(
+                f"outlook.scenario.{key}",
+                name=say("common.quoted", name=name),
+                outcome=context.part_label(own[0].outcome),
+                period=last.name,
+                value=scale.value(last.estimate),
+                change=scale.change(sum(gaps) / len(gaps)),
+            )
+        )
+        if key == "one" and abs(widest.difference or 0) > 1.5 * abs(gaps[0]):
+            change = scale.change(widest.difference or 0)
+            sentences.append(say("outlook.scenario.widest", period=widest.name, change=change))
+    if others := [m for m in dict.fromkeys(o.model for o in found) if m != backtest.model]:
+        quoted = context.quoted(backtest.model)
+        sentences.append(
+            say("outlook.scenario.other", models=list(map(context.quoted, others)), model=quoted)
+        )
+    return say.sentences(*sentences)
+
+
+def _backtest(finding: Finding, context: Context) -> str:
+    say, test = context.say, _backtest_of(finding, context)
+    ahead = period_word(context, test.per_year, len(test.counts))
+    model = context.quoted(test.model)
+    sentences = [say(f"outlook.chosen.{test.reason}", model=model, n=len(test.rmse), ahead=ahead)]
+    if test.model in test.rmse:
+        steps = dict.fromkeys([0, len(test.counts) - 1])
+        verdicts = [_against_benchmarks(context, test, step) for step in steps]
+        joined = say("outlook.verdict.separator").join(verdicts)
+        sentences.append(say("outlook.verdict.text", n=test.origins, verdicts=joined))
+    if test.held:
+        level, shares = list(test.held.items())[-1]
+        pairs = [(s, n) for s, n in zip(shares, test.counts, strict=True) if s is not None]
+        if pairs:
+            share = sum(s * n for s, n in pairs) / sum(n for _, n in pairs)
+            sentences.append(say("outlook.held", level=coverage(level), share=share))
+    if test.units_left_out:
+        sentences.append(say("outlook.left_out", units=test.units_left_out))
+    return say.sentences(*sentences)
+
+
+def _against_benchmarks(context: Context, test: Backtest, step: int) -> str:
+    kind = min(test.benchmarks, key=lambda kind: test.benchmarks[kind][step] or 0.0)
+    own, other = test.rmse[test.model][step] or 0.0, test.benchmarks[kind][step] or 0.0
+    gap = own / other - 1 if other else float(own > 0)
+    verdict = "same" if abs(gap) < _NEGLIGIBLE else "larger" if gap > 0 else "smaller"
+    return context.say(
+        f"outlook.verdict.{verdict}",
+        ahead=period_word(context, test.per_year, step + 1),
+        share=f"{abs(gap):,.0%}",
+        benchmark=context.say(f"outlook.guess.{kind}"),
+    )
+
+
+def _moved(finding: Finding, context: Context) -> str:
+    say, analysis = context.say, context.analysis
+    assert analysis.track_record is not None
+    moves = analysis.track_record.moves
+    # One series' nearest period, or the panel's largest move.
+    move = max(moves, key=lambda m: abs(m.now - m.before)) if moves[0].unit else moves[0]
+    outlook = next(
+        o for o in analysis.quoted_outlooks if (o.outcome.text, o.unit) == (move.outcome, move.unit)
+    )
+    scale = scale_of(context, outlook)
+    before, now = scale.value(move.before), scale.value(move.now)
+    key = "same" if before == now else "up" if move.now > move.before else "down"
+    what = say.period(move.name)
+    what = say("common.aside", text=what, aside=move.unit) if move.unit else what
+    parts = [
+        say(f"outlook.moved.{cause}", change=scale.signed(size))
+        for cause in ("new_data", "revisions", "spec")
+        if (size := getattr(move, cause))
+    ]
+    return say.sentences(
+        say(f"outlook.moved.{key}", period=what, before=before, now=now),
+        say("outlook.moved.parts", parts=parts) if parts and key != "same" else "",
+    )
+
+
+def _track_record(finding: Finding, context: Context) -> str:
+    record = context.analysis.track_record
+    assert record is not None
+    scores = [score for score in record.scores if score.outcome == record.scores[0].outcome]
+    outlook = next(
+        o for o in context.analysis.quoted_outlooks if o.outcome.text == scores[0].outcome
+    )
+    count, level = sum(s.count for s in scores), max(scores[0].held, key=float)
+    judged = [score for score in scores if level in score.held]
+    bias = sum(score.mean_error * score.count for score in scores) / count
+    return context.say(
+        "outlook.record.text",
+        n=count,
+        judged=sum(score.count for score in judged),
+        inside=round(sum(score.held[level] * score.count for score in judged)),
+        level=coverage(level),
+        size=scale_of(context, outlook).change(abs(bias)).lstrip("+"),
+        side=context.say(f"outlook.record.{'above' if bias > 0 else 'below'}"),
+    )
+
+
+OUTLOOK_WRITERS: dict[str, Callable[[Finding, Context], str]] = {
+    "outlook": _outlook,
+    "scenarios": _scenarios,
+    "backtest": _backtest,
+    "outlook_moved": _moved,
+    "track_record": _track_record,
+}
+
+
+def outlook_values(context: Context) -> Mapping[str, str | None]:
+    """For `{{ outlook.12 }}`, with a panel's unit or a scenario's name before the step."""
+    analysis, values = context.analysis, {}
+    for backtest in analysis.backtests[:1]:
+        for each in (*baselines(context, backtest.model), *analysis.scenarios_of(backtest)):
+            prefix = "".join(f"{name}." for name in (each.scenario, each.unit) if name)
+            scale = scale_of(context, each)
+            for point in each.points:
+                key = f"{prefix}{point.step}"
+                values[key] = scale.bare(point.estimate)
+                values[f"{key}.period"] = context.say.period(point.name)
+                widest = point.intervals[-1]
+                low, high = scale.bare(widest.low), scale.bare(widest.high)
+                values[f"{key}.interval"] = context.say("common.range", first=low, last=high)
+                if point.difference is not None:
+                    values[f"{key}.difference"] = scale.signed(point.difference)
+            for point in each.levels:
+                level = Scale.of(context, "", each.levels)
+                values[f"{prefix}{point.step}.level"] = level.bare(point.estimate)
+    return values
