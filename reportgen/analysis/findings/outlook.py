@@ -6,7 +6,7 @@ from reportgen.analysis.findings.time_series import spurious
 from reportgen.schema.analysis import Analysis, Finding
 from reportgen.schema.result_json import plain
 
-OUTLOOK_CODES = ("outlook", "scenarios", "backtest")
+OUTLOOK_CODES = ("outlook", "scenarios", "outlook_moved", "backtest", "track_record")
 
 
 def outlook_findings(analysis: Analysis) -> Iterator[Finding]:
@@ -18,6 +18,11 @@ def outlook_findings(analysis: Analysis) -> Iterator[Finding]:
         if names := [o.scenario for o in analysis.scenarios_of(backtest)]:
             yield Finding("scenarios", "info", values | {"scenarios": list(dict.fromkeys(names))})
         yield Finding("backtest", "info", {"model": backtest.model, "reason": backtest.reason})
+    if record := analysis.track_record:
+        if any(move.now != move.before for move in record.moves):
+            yield Finding("outlook_moved", "info")
+        if record.scores:
+            yield Finding("track_record", "info")
     for found in analysis.breaks:
         # A relation that was never there cannot break.
         if not spurious(analysis.model(found.model)):

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from reportgen.analysis.findings.rules import find
 from reportgen.analysis.outlook.rerun import Rerun, Values
 from reportgen.data.dataset import Dataset
-from reportgen.schema.analysis import Analysis, Finding
+from reportgen.schema.analysis import Analysis
 from reportgen.schema.changes import Changes
 from reportgen.schema.outlook import Outlook, Revision, StepRecord, TrackRecord, Vintage
 from reportgen.schema.result import Result
@@ -43,12 +44,8 @@ def with_track_record(
     ]
     moves = tuple(_moves(published, today, Rerun(old, spec, dataset), changes))
     record = TrackRecord(tuple(scored), tuple(_scores(scored)), moves)
-    found = [Finding("outlook_moved", "info")] if any(m.now != m.before for m in moves) else []
-    found += [Finding("track_record", "info")] if record.scores else []
-    codes = [finding.code for finding in analysis.findings]
-    at = codes.index("backtest") if "backtest" in codes else len(codes)
-    findings = (*analysis.findings[:at], *found, *analysis.findings[at:])
-    return replace(analysis, track_record=record, findings=findings)
+    analysis = replace(analysis, track_record=record)
+    return replace(analysis, findings=find(analysis))
 
 
 def _means_the_same(outcome: str, old: Result, spec: Spec) -> bool:
