@@ -1,5 +1,6 @@
 """A study's tasks, each with the design and the factor that it shares with others."""
 
+from dataclasses import replace
 from itertools import chain
 
 from reportgen.design.clusters import with_implied_errors
@@ -42,7 +43,8 @@ def make_model_data(study: Study) -> list[ModelData]:
         )
         for task, layout in zip(tasks, layouts, strict=True):
             task = with_implied_errors(task, study.variables, design.coder.rows.training)
-            found[task.name] = ModelData(task, layout, design, factor, sample, focus)
+            own = replace(design, offset=task.offset) if task.offset else design
+            found[task.name] = ModelData(task, layout, own, factor, sample, focus)
     return [found[task.name] for task in study.tasks]
 
 

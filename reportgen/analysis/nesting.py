@@ -35,7 +35,7 @@ def nested_steps(
 
 def _frame(fit: Fit) -> object:
     absorbed = fit.absorbed and frozenset(fit.absorbed.factors)
-    return fit.kind, fit.outcome, fit.sample, fit.weights, fit.centred, absorbed
+    return fit.kind, fit.outcome, fit.sample, fit.weights, fit.offset, fit.centred, absorbed
 
 
 def _estimated(fit: Fit) -> list[str]:

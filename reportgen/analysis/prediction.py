@@ -44,7 +44,7 @@ def prediction_errors(
         if study.variables.scope.calls(task.variables, *LEARNED):
             continue
         coder, layout = study.coders[study.sample_of(task)], study.layouts[task.name]
-        design, chosen = Design(coder), wanted[coder.rows.positions]
+        design, chosen = Design(coder, offset=task.offset), wanted[coder.rows.positions]
         by_name = {design.name(column): column for column in layout.regressors}
         known = {term: value for term, value in every.items() if value or term in by_name}
         if not known.keys() <= by_name.keys():

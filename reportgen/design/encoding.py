@@ -27,14 +27,19 @@ class Encoding:
         self._fitted, self._columns, self._new = fitted, columns, new
         coder = fitted.coder
         nodes = list(dict.fromkeys(node for c in columns for node, _ in coder.pieces[c]))
-        self.variables = _stacked_variables(coder.variables, [*nodes, *fitted.absorb], new)
+        needed = [*nodes, *fitted.absorb, *filter(None, [fitted.offset])]
+        self.variables = _stacked_variables(coder.variables, needed, new)
         self.incomplete = np.zeros(new.rows, bool)
         """New rows that lack a value."""
         values = {node: self._values(node) for node in nodes}
         self._levels = [self._absorbed_levels(*pair) for pair in enumerate(fitted.absorb)]
         if len(self._levels) > 1:
             self._require_connected()
-        self.design = Design(coder.applied_to(self.variables, new.rows, values))
+        self.design = Design(
+            coder.applied_to(self.variables, new.rows, values), offset=fitted.offset
+        )
+        if self.design.shift is not None:
+            self.incomplete |= ~np.isfinite(self.design.shift)
 
     @cached_property
     def within(self) -> Design:

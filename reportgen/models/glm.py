@@ -93,31 +93,29 @@ def check_outcome(data: ModelData, outcome: np.ndarray) -> None:
 
 def likelihood_goodness(data: ModelData, index: np.ndarray, parameters: float) -> Goodness:
     """Pseudo-R² is McFadden's 1 − ℓ/ℓ₀, where ℓ₀ has only an intercept and any offset."""
-    design, family = data.design, family_of(data.traits)
-    outcome, weights = design.raw(data.layout.outcome), design.training_weights
-    constant = family.constant(outcome)
-
-    def likelihood(index: np.ndarray) -> float:
-        values = family.derivatives(outcome, index).value + constant
-        return float(values.sum() if weights is None else values @ weights)
-
-    value = likelihood(index)
+    value = _log_likelihood(data, index)
     return Goodness(
-        pseudo_r2=1 - value / likelihood(null_index(data)),
+        pseudo_r2=1 - value / null_likelihood(data),
         log_likelihood=value,
         aic=2 * parameters - 2 * value,
-        bic=float(np.log(design.nobs)) * parameters - 2 * value,
+        bic=float(np.log(data.design.nobs)) * parameters - 2 * value,
     )
 
 
-def null_index(data: ModelData) -> np.ndarray:
-    """Of the model with only an intercept and any offset: one value, or one for each row."""
-    family = family_of(data.traits)
+def null_likelihood(data: ModelData) -> float:
+    """Of the model with only an intercept and any offset."""
     if data.design.offset is None:
-        return family.index_of(np.array([data.outcome_mean]))
-    design = replace(data.design, absorbed_index=None, effects=None, replaced={})
+        return _log_likelihood(data, family_of(data.traits).index_of(np.array([data.outcome_mean])))
+    design = replace(data.design, absorbed_index=None)
     params = maximise(replace(data, design=design), [0])[0]
-    return expected(design, [params], None)[: design.nobs]
+    return _log_likelihood(data, expected(design, [params], None)[: design.nobs])
+
+
+def _log_likelihood(data: ModelData, index: np.ndarray) -> float:
+    family, weights = family_of(data.traits), data.design.training_weights
+    outcome = data.design.raw(data.layout.outcome)
+    values = family.derivatives(outcome, index).value + family.constant(outcome)
+    return float(values.sum() if weights is None else values @ weights)
 
 
 def _is_share(data: ModelData, outcome: np.ndarray) -> bool:

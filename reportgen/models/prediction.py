@@ -35,7 +35,7 @@ def expected(
     fit_of_row: np.ndarray | None = None,
     shift: np.ndarray | float = 0.0,
 ) -> np.ndarray:
-    """link⁻¹(x′β + shift) for every row of a design, held-out ones included.
+    """link⁻¹(x′β + offset + shift) for every row of a design, held-out ones included.
 
     With several `fits`, `fit_of_row` says which one predicts each row; -1 gives NaN.
     """
@@ -50,7 +50,7 @@ def expected(
             index[rows] = betas[0] @ block
         else:
             index[rows] = np.einsum("ij,ji->i", betas[fit_of_row[rows]], block)
-    index += shift
+    index += shift if design.shift is None else shift + design.shift
     with np.errstate(over="ignore"):
         return link.mean(index) if link else index
 
@@ -63,11 +63,15 @@ def predict_new_rows(model: "FittedModel", rows: Dataset) -> Predictions:
     data, params = model.data, model.params
     encoding = Encoding(data.design, params.columns, rows)
     # With absorbed effects the slopes act on what the effects leave of each column.
-    shift = encoding.absorbed_part(data.design.raw(data.layout.outcome))
+    absorbed = data.design.absorbed_index
+    shift = encoding.absorbed_part(
+        data.design.raw(data.layout.outcome) if absorbed is None else absorbed
+    )
     index = expected(encoding.within, [params], None, shift=shift)
     index[encoding.incomplete] = np.nan
     bounds = np.full((len(index), 2), np.nan)
-    if model.inference:
+    # Through a link, the error in a row's own effects is not known.
+    if model.inference and absorbed is None:
         for part, block in encoding.within.blocks(params.columns, length=_ROWS_AT_ONCE):
             mean = model.inference.pooled().contrasts(np.nan_to_num(block.T), index[part])
             bounds[part] = _with_noise(model, mean, block, encoding.leverage[part]).interval()

@@ -33,6 +33,7 @@ class Dropped:
         "lead",
         "zero_weight",
         "singleton",
+        "all_zero",
         "future",
     ]
     """undefined: a division by zero, the root of a negative number or an infinite value."""

@@ -95,7 +95,8 @@ class Predictor:
             slopes += slope
             direct += values[:count] @ slope
         gradient = self.cross(slopes)
-        gradient[estimated] = direct
+        # With absorbed effects the columns of `cross` are not the raw ones that a scenario moves.
+        gradient[estimated] += direct - np.array(own) @ slopes
         return Quantity(value, gradient, varies=True)
 
     def slope(self, scenarios: Sequence[Scenario], through_link: bool) -> Quantity | None:

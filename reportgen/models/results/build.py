@@ -17,6 +17,7 @@ from reportgen.design.matrix import Design
 from reportgen.errors import InputError
 from reportgen.linalg.least_squares import Params
 from reportgen.models.base import FittedModel
+from reportgen.models.glm import null_likelihood
 from reportgen.models.goodness import residuals_of
 from reportgen.models.results.glm import GeneralisedResults, family_of
 from reportgen.models.results.linear import Solved, WeightedResults, linear_model, solved
@@ -64,11 +65,14 @@ def build_results(model: FittedModel) -> Any:
     outcome = _frame(design, (model.data.layout.outcome,)).iloc[:, 0]
     regressors, weights = _frame(design, model.params.columns), design.training_weights
     if model.link:
-        generalised = GLM(outcome, regressors, family_of(model.traits), var_weights=weights)
+        outcome = pd.Series(design.raw(model.data.layout.outcome), outcome.index, name=outcome.name)
+        shift = None if design.shift is None else design.shift[: design.nobs]
+        generalised = GLM(outcome, regressors, family_of(model.traits), shift, var_weights=weights)
         generalised.df_model, generalised.df_resid = model.parameters - 1, model.df_resid
         results, wrapper = GeneralisedResults(generalised, beta, None, 1.0), GeneralisedWrapper
         results.method, results.fit_history = "Newton", {"iteration": 0}
         results.converged, results.mle_settings = True, {}
+        results.null_likelihood = partial(null_likelihood, model.data)
     else:
         results, wrapper = _linear(model, outcome, regressors), LinearWrapper
     errors = model.inference.errors if model.inference else None
@@ -112,6 +116,11 @@ def _encode(model: FittedModel, rows: pd.DataFrame) -> pd.DataFrame:
         raise InputError(
             f"The results of '{model.name}' hold the data with its absorbed effects removed. "
             "For new rows use report.predict, which adds the effects back."
+        )
+    if design.offset:
+        raise InputError(
+            f"The results of '{model.name}' would leave the offset out of new rows. "
+            "Use report.predict, which adds it."
         )
     encoding = Encoding(design, columns, open_dataset(DataSpec(), rows))
     encoded = _frame(encoding.design, columns).set_axis(rows.index)

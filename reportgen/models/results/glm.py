@@ -1,8 +1,9 @@
 """statsmodels results for logit, probit and Poisson."""
 
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
+from scipy.special import xlogy
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLMResults
 
@@ -11,6 +12,8 @@ from reportgen.schema.traits import Traits
 
 
 class GeneralisedResults(OurInference, GLMResults):
+    null_likelihood: Callable[[], float]
+
     @property
     def bic(self) -> float:
         """From the likelihood, as the report's is. Older statsmodels use the deviance."""
@@ -18,7 +21,7 @@ class GeneralisedResults(OurInference, GLMResults):
 
     @property
     def llnull(self) -> float:
-        return null_likelihood(self.model)
+        return self.null_likelihood()
 
     @property
     def prsquared(self) -> float:
@@ -26,13 +29,14 @@ class GeneralisedResults(OurInference, GLMResults):
         return 1 - self.llf / self.llnull
 
 
+class Bernoulli(families.Binomial):
+    """statsmodels adds a binomial coefficient to the likelihood, which a share does not have."""
+
+    def loglike_obs(self, endog: Any, mu: Any, var_weights: Any = 1.0, scale: Any = 1.0) -> Any:
+        return var_weights * (xlogy(endog, mu) + xlogy(1 - endog, 1 - mu))
+
+
 def family_of(traits: Traits) -> Any:
     if traits.family == "poisson":
         return families.Poisson()
-    return families.Binomial(families.links.Probit() if traits.link == "probit" else None)
-
-
-def null_likelihood(model: Any) -> float:
-    """With the same expected outcome in every row."""
-    mean = np.full(len(model.endog), np.average(model.endog, weights=model.var_weights))
-    return float(model.family.loglike(model.endog, mean, model.var_weights))
+    return Bernoulli(families.links.Probit() if traits.link == "probit" else None)
