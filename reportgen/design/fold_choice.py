@@ -22,6 +22,11 @@ _FEWEST_ROLLING_PERIODS = 6
 _SMALL_GROUP = 20
 
 
+def absorbs_through_link(task: Task) -> bool:
+    """Such effects are fitted with the slopes, so no row can be predicted without its outcome."""
+    return bool(task.absorb and task.estimator and task.estimator.traits.link != "identity")
+
+
 class FoldChooser:
     """Sets that come to the same folds get the same object, so that they can share a design."""
 
@@ -31,6 +36,8 @@ class FoldChooser:
 
     def folds(self, tasks: Sequence[Task]) -> Folds:
         if self.spec.purpose == "estimate" and not any(map(_is_tuned, tasks)):
+            return self._unsplit
+        if absorbs_through_link(tasks[0]):
             return self._unsplit
         # Effects are estimated from all periods, so a model with them cannot roll forward.
         may_roll = self.variables.calendar is not None and not any(task.absorb for task in tasks)

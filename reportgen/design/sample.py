@@ -89,9 +89,11 @@ class Sampler:
         self.spec = spec
         self.variables = variables
 
-    def rows(self, tasks: Sequence[Task]) -> Rows:
+    def rows(self, tasks: Sequence[Task], sharers: Sequence[Task] = ()) -> Rows:
+        """For these tasks, among the rows that their `sharers` can use too."""
         spec, variables = self.spec, self.variables
-        tally = self._complete_rows(tasks)
+        tally = self._complete_rows(sharers or tasks)
+        self._drop_uninformative_groups(tally, tasks, sharers or tasks)
         held_out = np.zeros_like(tally.kept)
         if spec.validation.holdout:
             with located("validation.holdout"):
@@ -151,12 +153,13 @@ class Sampler:
                 if task.counts:
                     tally.repeats = repeats_of(task, variables, tally.kept)
                     tally.drop("zero_weight", text(task.counts), tally.repeats == 0)
-        self._drop_uninformative_groups(tally, tasks)
         return tally
 
-    def _drop_uninformative_groups(self, tally: _Tally, tasks: Sequence[Task]) -> None:
+    def _drop_uninformative_groups(
+        self, tally: _Tally, tasks: Sequence[Task], sharers: Sequence[Task]
+    ) -> None:
         """An effect fits a singleton exactly, and a Poisson effect a group of zeros too."""
-        factors = dict.fromkeys(chain(*(task.absorb for task in tasks)))
+        factors = dict.fromkeys(chain(*(task.absorb for task in sharers)))
         codes = {node: group_codes(self.variables.column(node)) + 1 for node in factors}
         of_counts = dict.fromkeys(
             (task.formula.outcome, node)

@@ -12,7 +12,7 @@ from reportgen.design.coding import Coder, Layout, Vocabulary
 from reportgen.design.dot import narrow_dots
 from reportgen.design.expression import Name, Node, names_in, text
 from reportgen.design.focus import choose_focus
-from reportgen.design.fold_choice import FoldChooser
+from reportgen.design.fold_choice import FoldChooser, absorbs_through_link
 from reportgen.design.folds import Folds
 from reportgen.design.functions import LEARNED
 from reportgen.design.future import check_forecast
@@ -174,8 +174,9 @@ def _samples(spec: Spec, sampler: Sampler, tasks: list[Task]) -> dict[str, Rows]
         own_rows = task.where, task.split, task.level, task.counts
         sharing.setdefault((ground, own_rows), []).append(task)
     samples: dict[str, Rows] = {}
-    for members in sharing.values():
-        own = sampler.rows(members)
+    parts = (part for members in sharing.values() for part in _by_zeros(spec, members))
+    for members, sharers in parts:
+        own = sampler.rows(members, sharers)
         same = (
             key for key, rows in samples.items() if np.array_equal(rows.positions, own.positions)
         )
@@ -190,6 +191,15 @@ def _samples(spec: Spec, sampler: Sampler, tasks: list[Task]) -> dict[str, Rows]
     return samples
 
 
+def _by_zeros(spec: Spec, sharers: list[Task]) -> list[tuple[list[Task], list[Task]]]:
+    """Dropping a Poisson's groups of zeros selects on the outcome, which would bias the others."""
+    parts: dict[object, list[Task]] = {}
+    for task in sharers:
+        apart = spec.sample == "auto" and absorbs_through_link(task)
+        parts.setdefault(frozenset(task.absorb if apart else ()), []).append(task)
+    return [(members, sharers) for members in parts.values()]
+
+
 def _folds(
     spec: Spec, variables: Variables, tasks: list[Task], samples: dict[str, Rows]
 ) -> dict[str, Folds]:
@@ -200,7 +210,8 @@ def _folds(
         for task in (task for task in tasks if task.name in rows.summary.models):
             scope, outcome = variables.scope, task.formula.outcome
             level = scope.definition(logged[1] if (logged := scope.logged(outcome)) else outcome)
-            sets.setdefault((level, task.weights, frozenset(task.absorb)), []).append(task)
+            key = level, task.weights, frozenset(task.absorb), absorbs_through_link(task)
+            sets.setdefault(key, []).append(task)
         chooser = FoldChooser(spec, variables, rows)
         for members in sets.values():
             folds |= dict.fromkeys((task.name for task in members), chooser.folds(members))
