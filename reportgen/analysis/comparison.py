@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from reportgen.models.penalised.tuning import fold_error
 from reportgen.schema.analysis import LEVEL, Benchmark, Gap, NotRanked, Ranking, Standing
-from reportgen.schema.models import Fit, Score
+from reportgen.schema.models import Fit, Loss, Score
 
 _CLARK_WEST_LEVEL = 0.03
 """Folds share training rows, so the test is bolder than its level. This keeps its size under 7%."""
@@ -74,14 +74,19 @@ def _ranking(fits: list[Fit], benchmarks: Mapping[str, tuple[Benchmark, ...]]) -
     if not jacobian:
         best["adj_r2"] = _lowest({f.name: -f.adj_r2 for f in honest if f.adj_r2 is not None})
     scores = {fit.name: fit.ranked_cv for fit in peers if fit.ranked_cv}
-    best["cv"] = _lowest({name: score.rmse for name, score in scores.items()})
-    best["test"] = _lowest({f.name: f.ranked_test.rmse for f in peers if f.ranked_test})
+    tests = {fit.name: fit.ranked_test for fit in peers if fit.ranked_test}
+    # A penalised likelihood is tuned on the deviance, so it and its rivals are judged by that.
+    tuned = any(fit.traits.penalised and fit.traits.family != "gaussian" for fit in fits)
+    loss: Loss = "deviance" if tuned else "rmse"
+    errors = {name: score.error(loss) or 0.0 for name, score in scores.items()}
+    best["cv"] = _lowest(errors)
+    best["test"] = _lowest({name: score.error(loss) or 0.0 for name, score in tests.items()})
     # The benchmarks know as much of the recent past as the model that is set against them.
     naive = benchmarks.get(next((f for f in peers if f.name == best["cv"]), leader).source, ())
     top = scores.get(best["cv"] or "")
-    gaps = {name: _gap(score, top) for name, score in scores.items() if top}
+    gaps = {name: _gap(score, top, loss) for name, score in scores.items() if top}
     rivals = len({_rounded(score.rmse) for score in scores.values()})
-    naive_gaps = tuple(_benchmark_gap(b, top, rivals) if top else None for b in naive)
+    naive_gaps = tuple(_benchmark_gap(b, top, rivals, loss) if top else None for b in naive)
     beats = all(gap and not gap.tied for gap in naive_gaps) if top and naive else None
 
     if len(fits) == 1:
@@ -90,7 +95,7 @@ def _ranking(fits: list[Fit], benchmarks: Mapping[str, tuple[Benchmark, ...]]) -
         preferred, reason = None, "no_better"
     elif top:
         tied = [fit for fit in peers if fit.name in gaps and gaps[fit.name].tied]
-        preferred = min(tied, key=lambda fit: (fit.df, _rounded(scores[fit.name].rmse))).name
+        preferred = min(tied, key=lambda fit: (fit.df, _rounded(errors[fit.name]))).name
         reason = "best_validation" if preferred == best["cv"] else "simplest_tied"
     else:
         preferred = best.get("bic")
@@ -113,6 +118,7 @@ def _ranking(fits: list[Fit], benchmarks: Mapping[str, tuple[Benchmark, ...]]) -
         beats_benchmark=beats,
         jacobian=jacobian,
         mixed_scales=len(peers) < len(fits),
+        loss=loss,
     )
 
 
@@ -137,7 +143,7 @@ def _akaike_weights(fits: list[Fit], deltas: Mapping[str, float]) -> dict[str, f
     return {name: math.exp(-round(delta, 7) / 2) / total for name, delta in deltas.items()}
 
 
-def _benchmark_gap(benchmark: Benchmark, best: Score, rivals: int) -> Gap | None:
+def _benchmark_gap(benchmark: Benchmark, best: Score, rivals: int, loss: Loss) -> Gap | None:
     """Clark and West's test against the mean, where the model nests it; else Diebold–Mariano.
 
     Useless slopes still add their noise, (ŷ − ȳ)², to a model's error. That is given back before
@@ -146,8 +152,8 @@ def _benchmark_gap(benchmark: Benchmark, best: Score, rivals: int) -> Gap | None
     """
     if benchmark.cv is None:
         return None
-    gap = _gap(benchmark.cv, best)
-    if benchmark.kind != "mean" or not best.fold_spread or gap.rmse <= 0:
+    gap = _gap(benchmark.cv, best, loss)
+    if benchmark.kind != "mean" or not best.fold_spread or gap.size <= 0:
         return gap
     # As a share of each fold's own size, or one fold with an extreme row would drown the rest.
     size = np.add(benchmark.cv.fold_mse, best.fold_spread)
@@ -157,12 +163,17 @@ def _benchmark_gap(benchmark: Benchmark, best: Score, rivals: int) -> Gap | None
     return replace(gap, tied=bool(shares @ adjusted <= critical * fold_error(adjusted, shares)))
 
 
-def _gap(score: Score, best: Score) -> Gap:
-    """A one-sided paired t test over the folds."""
-    differences = np.subtract(score.fold_mse, best.fold_mse)
-    shares, total = np.array(best.fold_weights), score.rmse + best.rmse
-    if _rounded(score.rmse) == _rounded(best.rmse):
-        return Gap(0.0, None, tied=True)
-    se = float(fold_error(differences, shares)) / total
-    bound = se * float(stdtrit(len(shares) - 1, 1 - LEVEL))
-    return Gap(score.rmse - best.rmse, se, tied=score.rmse - best.rmse <= bound)
+def _gap(score: Score, best: Score, loss: Loss) -> Gap:
+    """A one-sided paired t test over the folds. A past value, as a guess, has no deviance."""
+    by_deviance = loss == "deviance" and score.deviance is not None
+    own, least = (each.error("deviance" if by_deviance else "rmse") or 0 for each in (score, best))
+    if _rounded(own) == _rounded(least):
+        return Gap(0.0, None, tied=True, deviance=0.0 if by_deviance else None)
+    if by_deviance:
+        differences = np.subtract(score.fold_deviance, best.fold_deviance)
+    else:
+        differences = np.subtract(score.fold_mse, best.fold_mse) / (own + least)
+    shares = np.array(best.fold_weights)
+    se = float(fold_error(differences, shares))
+    tied = own - least <= se * float(stdtrit(len(shares) - 1, 1 - LEVEL))
+    return Gap(score.rmse - best.rmse, se, tied, own - least if by_deviance else None)

@@ -9,7 +9,7 @@ from reportgen.schema.analysis import LEVEL, NestedStep
 from reportgen.schema.models import Fit
 
 
-def chance_gain(r2: float, df_resid: int, added: int, quantile: float) -> float:
+def chance_gain(r2: float, df_resid: float, added: int, quantile: float) -> float:
     """Irrelevant terms explain a Beta(m/2, (d − m)/2) share of what is left."""
     return (1 - r2) * float(betaincinv(added / 2, (df_resid - added) / 2, quantile))
 

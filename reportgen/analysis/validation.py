@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from reportgen.analysis.benchmarks import benchmark_lags, guessed_rows
+from reportgen.analysis.probabilities import with_classification, with_deviance
 from reportgen.design.expression import Node, text
 from reportgen.design.folds import Split
 from reportgen.design.horizon import horizon_of
@@ -73,20 +74,20 @@ class Validator:
         """√(Σ w·e²/Σ w) over the errors e of rows that their fit did not see."""
         if not trained:
             return None
-        errors, spread = self._errors(model, trained, self.splits)
-        return self._score(self.splits, errors, spread if self.data.layout.intercept else None)
+        return self._scored(model, trained, self.splits)
 
     def test(self, model: FittedModel) -> Score | None:
         """The same on the holdout rows."""
         if not self.holdout:
             return None
-        return self._score(self.holdout, self._errors(model, [model.params], self.holdout)[0])
+        score = self._scored(model, [model.params], self.holdout)
+        return score and replace(score, fold_spread=())
 
     def benchmarks(self) -> tuple[Benchmark, ...]:
         if not self.splits:
             return ()
-        test = self._score(self.holdout, self._mean_errors(self.holdout)) if self.holdout else None
-        mean = Benchmark("mean", self._score(self.splits, self._mean_errors(self.splits)), test)
+        test = self._mean_score(self.holdout) if self.holdout else None
+        mean = Benchmark("mean", self._mean_score(self.splits), test)
         if not self.design.folds.rolling:
             return (mean,)
         variables = self.design.coder.variables
@@ -102,11 +103,8 @@ class Validator:
         self, fits: Sequence[Params], splits: Sequence[Split], link: Link | None = None
     ) -> np.ndarray:
         """Each row's prediction from the fit that tests it; NaN where none does."""
-        blocks = self.design.folds.block_of_row
-        fit_of_block = np.full(blocks.max() + 1, -1, np.int16)
-        for position, split in enumerate(splits):
-            fit_of_block[list(split.test)] = position
-        fit_of_row, shift = fit_of_block[blocks], np.zeros(len(blocks) if self._patchy else 1)
+        fit_of_row = self._split_of_row(splits)
+        shift = np.zeros(len(fit_of_row) if self._patchy else 1)
         for category, (position, split) in product(self._patchy, enumerate(splits)):
             # A level that training lacks gets the mean effect, not the reference level's.
             counts, params = category.counts[list(split.train)].sum(axis=0), fits[position]
@@ -127,12 +125,52 @@ class Validator:
         """Otherwise the factor gives every sum of squares."""
         return bool(self._patchy)
 
-    def _errors(
+    def _scored(
         self, model: FittedModel, fits: Sequence[Params], splits: Sequence[Split]
+    ) -> Score | None:
+        by_row = model.link or self._needs_rows
+        predicted = self.predictions(fits, splits, model.link) if by_row else None
+        errors, spread = self._errors(model, fits, splits, predicted)
+        score = self._score(splits, errors, spread if self.data.layout.intercept else None)
+        if score is None or predicted is None or not model.link:
+            return score
+        rows, binary = self._tested(splits, predicted), model.link.probability
+        score = with_deviance(score, *rows, binary)
+        return with_classification(score, *rows) if binary else score
+
+    def _mean_score(self, splits: Sequence[Split]) -> Score | None:
+        score, family = self._score(splits, self._mean_errors(splits)), self.data.traits.family
+        if score is None or family == "gaussian":
+            return score
+        rows = self._tested(splits, self.predictions(self._means(splits), splits))
+        return with_deviance(score, *rows, family == "binomial")
+
+    def _tested(
+        self, splits: Sequence[Split], predicted: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The outcome, prediction, weight and split of each row that is tested."""
+        folds, weights = self._split_of_row(splits), self.design.weights
+        rows = folds >= 0
+        weights = np.ones(len(rows)) if weights is None else weights
+        return self.outcome[rows], predicted[rows], weights[rows], folds[rows]
+
+    def _split_of_row(self, splits: Sequence[Split]) -> np.ndarray:
+        """The position of the split that tests each row, or -1."""
+        blocks = self.design.folds.block_of_row
+        split_of_block = np.full(blocks.max() + 1, -1, np.int16)
+        for position, split in enumerate(splits):
+            split_of_block[list(split.test)] = position
+        return split_of_block[blocks]
+
+    def _errors(
+        self,
+        model: FittedModel,
+        fits: Sequence[Params],
+        splits: Sequence[Split],
+        predicted: np.ndarray | None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each split, Σ w(y − ŷ)² and Σ w(ŷ − the training mean)²."""
-        if model.link or self._needs_rows:
-            predicted = self.predictions(fits, splits, model.link)
+        if predicted is not None:
             mean = self.predictions(self._means(splits), splits)
             errors = self._squares(self.outcome - predicted, splits)
             return errors, self._squares(predicted - mean, splits)

@@ -77,9 +77,17 @@ class Vocabulary:
         """a:b in one model and b:a in another are one term, spelt as it first was."""
         return self._spellings.setdefault(frozenset(term), term)
 
+    def borrowed(self, parts: tuple[Part, ...]) -> tuple[Part, ...]:
+        """A penalised level has no reference, and shares the row of another model's dummy."""
+        known = self.terms.get(_name(parts))
+        if known is None or len(known.parts) != len(parts):
+            return parts
+        pairs = zip(parts, known.parts, strict=True)
+        alike = all(ours in (theirs, replace(theirs, reference=None)) for ours, theirs in pairs)
+        return known.parts if alike else parts
+
     def term(self, parts: tuple[Part, ...]) -> Term:
-        name = ":".join(p.text + ("" if p.level is None else f"[{p.level}]") for p in parts)
-        name = name or INTERCEPT
+        name = _name(parts) or INTERCEPT
         # The same level against another reference is another coefficient.
         while name in self.terms and self.terms[name].parts != parts:
             name += "′"
@@ -103,9 +111,12 @@ class Coder:
 
     def lay_out(self, task: Task) -> Layout:
         formula = task.formula
-        coded = self._code([*formula.terms, *task.extra], formula.intercept)
-        terms = coded[: len(formula.terms)]
         special = set(map(frozenset, task.special))
+        penalised = set()
+        if task.estimator and task.estimator.traits.penalised:
+            penalised = set(map(frozenset, formula.terms)) - special
+        coded = self._code([*formula.terms, *task.extra], formula.intercept, penalised)
+        terms = coded[: len(formula.terms)]
         return Layout(
             self._outcome(formula.outcome),
             tuple(terms),
@@ -196,7 +207,10 @@ class Coder:
         # Labelled numbers serve as numbers; for text this says what to do.
         return self._outcome(Call("as.numeric", (node,)))
 
-    def _code(self, terms: Sequence[FormulaTerm], intercept: bool) -> list[Indices]:
+    def _code(
+        self, terms: Sequence[FormulaTerm], intercept: bool, penalised: set[frozenset[Node]]
+    ) -> list[Indices]:
+        """In a `penalised` term no level is special, unless `ref` names it."""
         coded = []
         spanned: set[frozenset[Node]] = {frozenset()} if intercept else set()
         total = 0
@@ -217,12 +231,14 @@ class Coder:
                     continue
                 # A level is left out only where the rest of the term is already in the model.
                 rest = frozenset(term) - {node}
-                if rest in spanned and len(variable.seen) > 1:
+                named = is_call(node, "C") and len(children(node)) > 1
+                every_level = frozenset(term) in penalised and len(variable.seen) > 2 and not named
+                if rest in spanned and len(variable.seen) > 1 and not every_level:
                     references[node] = variable.seen[0]
                 levels = variable.seen[node in references :]
                 # Where every level stays, a named reference goes last: if one proves collinear,
                 # as in an event study, it is the one omitted.
-                if node not in references and is_call(node, "C") and len(children(node)) > 1:
+                if node not in references and named:
                     levels = levels[1:] + levels[:1]
                 choices.append(levels)
             spanned.add(frozenset(term))
@@ -239,7 +255,8 @@ class Coder:
                     "Use fewer interactions, or move a category to 'absorb'."
                 )
             pieces = (tuple(zip(term, levels, strict=True)) for levels in product(*choices))
-            coded.append(tuple(self._column(column, references) for column in pieces))
+            borrows = frozenset(term) in penalised
+            coded.append(tuple(self._column(column, references, borrows) for column in pieces))
         return coded
 
     def _limit_levels(self, node: Node, variable: _Variable) -> None:
@@ -253,8 +270,11 @@ class Coder:
                 f"A category has at most {MAX_LEVELS:,} levels."
             )
 
-    def _column(self, pieces: tuple[Piece, ...], references: dict[Node, int]) -> int:
+    def _column(
+        self, pieces: tuple[Piece, ...], references: dict[Node, int], borrows: bool = False
+    ) -> int:
         parts = tuple(self._part(*piece, references.get(piece[0])) for piece in pieces)
+        parts = self._vocabulary.borrowed(parts) if borrows else parts
         if parts not in self._index:
             self._index[parts] = len(self.pieces)
             self.pieces.append(pieces)
@@ -271,3 +291,7 @@ class Coder:
 
 def _bare(node: Node) -> Node:
     return children(node)[0] if is_call(node, "C", "as.numeric") else node
+
+
+def _name(parts: tuple[Part, ...]) -> str:
+    return ":".join(p.text + ("" if p.level is None else f"[{p.level}]") for p in parts)

@@ -56,6 +56,8 @@ class FittedModel:
     """Residuals and leverage. They are as long as the data, so a report lets go of them."""
     rule: str | None = None
     lambda_: float | None = None
+    effective_df: float | None = None
+    """Where a penalty makes it less than the number of slopes."""
     candidates: Collection[str] = ()
     """Terms that the estimator was free to leave out."""
     path: LassoPath | None = None
@@ -69,16 +71,18 @@ class FittedModel:
         return LINKS[self.traits.link]
 
     @property
-    def df(self) -> int:
+    def df(self) -> float:
         """Slopes, without the intercept or absorbed effects."""
+        if self.effective_df is not None:
+            return self.effective_df
         return sum(column > 0 for column in self.params.columns)
 
     @property
-    def parameters(self) -> int:
+    def parameters(self) -> float:
         return self.df + (self.data.design.absorbed_df or self.data.layout.intercept)
 
     @property
-    def df_resid(self) -> int:
+    def df_resid(self) -> float:
         return self.data.design.nobs - self.parameters
 
     @property
@@ -94,10 +98,11 @@ class FittedModel:
     def results(self) -> Any:
         """A statsmodels results object on the real outcome and design, with our covariance."""
         if self.traits.penalised:
+            refit = f"its refit, '{self.name.removesuffix(')')}, refit)', which post = true adds"
             raise InputError(
                 f"'{self.name}' is penalised, so it has no statsmodels results: its estimates are "
-                f"shrunk and have no standard errors. Ask for its refit, "
-                f"'{self.name.removesuffix(')')}, refit)', which post = true adds."
+                "shrunk and have no standard errors. Ask for "
+                f"{refit if self.traits.selected else 'an unpenalised model'}."
             )
         from reportgen.models.results.build import build_results
 

@@ -68,7 +68,7 @@ def predict_frame(
         found = model.predict(open_new_rows(spec.data, rows, analysis.reading, wanted))
     table = pd.DataFrame(vars(found), index=None if is_file else getattr(new, "index", None))
     fit = analysis.model(model.name)
-    if fit.traits.selected and fit.traits.link == "identity" and fit.cv:
+    if (fit.traits.selected or fit.traits.penalised) and fit.traits.link == "identity" and fit.cv:
         # There are no errors after selection, but validation has measured how far off it is.
         margin = -ndtri(LEVEL / 2) * fit.cv.rmse
         table["low"], table["high"] = found.prediction - margin, found.prediction + margin

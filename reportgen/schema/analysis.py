@@ -91,11 +91,17 @@ class Benchmark:
 
 @dataclass(frozen=True)
 class Gap:
-    """How much larger a validation RMSE is than the best one, from paired folds."""
+    """How much larger a validation error is than the best one, from paired folds."""
 
     rmse: float
     se: float | None
+    """Of `deviance` where that is given, and else of `rmse`."""
     tied: bool
+    deviance: float | None = None
+
+    @property
+    def size(self) -> float:
+        return self.rmse if self.deviance is None else self.deviance
 
 
 @dataclass(frozen=True)
@@ -131,6 +137,8 @@ class Ranking:
     """It holds models of y and of log y."""
     mixed_scales: bool = False
     """y meets log y, or absorbed effects differ: AIC picked a scale, then validation a model."""
+    loss: Literal["rmse", "deviance"] = "rmse"
+    """What validation ranks by: the deviance where a penalised logit or Poisson takes part."""
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,19 @@ class HypothesisTest:
     """How large the departure is, whatever the sample size. Each use defines it."""
 
 
+Loss = Literal["rmse", "deviance"]
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """Rows with similar predicted probabilities."""
+
+    predicted: float
+    observed: float
+    rows: float
+    """With weights, the number of unweighted rows that would be as precise."""
+
+
 @dataclass(frozen=True)
 class Score:
     """Prediction error on rows that the fit did not see."""
@@ -105,6 +118,20 @@ class Score:
     fold_weights: tuple[float, ...] = ()
     fold_spread: tuple[float, ...] = unstored(())
     """The mean of (prediction − training mean)², for a model that nests the mean."""
+    deviance: float | None = None
+    """Per row, of a model with a link."""
+    deviance_se: float | None = None
+    fold_deviance: tuple[float, ...] = ()
+    brier: float | None = None
+    """Of a predicted probability, as are the two below."""
+    auc: float | None = None
+    calibration: tuple[CalibrationBin, ...] = ()
+
+    def error(self, loss: Loss) -> float | None:
+        return self.deviance if loss == "deviance" else self.rmse
+
+    def error_se(self, loss: Loss) -> float | None:
+        return self.deviance_se if loss == "deviance" else self.rmse_se
 
 
 @dataclass(frozen=True)
@@ -296,8 +323,8 @@ class Fit:
     formula: str
     outcome: Part
     nobs: int
-    df: int
-    """Slopes, without the intercept or absorbed effects."""
+    df: int | float
+    """Slopes, without the intercept or absorbed effects. A ridge penalty counts each in part."""
     coefficients: tuple[Coefficient, ...]
     sample: str
     """The key of its rows in `Analysis.samples`."""
@@ -312,7 +339,7 @@ class Fit:
     aic: float | None = None
     bic: float | None = None
     rss: float | None = None
-    df_resid: int | None = None
+    df_resid: int | float | None = None
     rule: str | None = None
     lambda_: float | None = None
     weights: str | None = None
@@ -366,14 +393,18 @@ class CvCurve:
 
 @dataclass(frozen=True)
 class LassoPath:
-    """The tuples have one entry per knot, from the largest λ down. The last λ may be 0."""
+    """The tuples have one entry per knot, from the largest λ down. The last λ may be 0.
+
+    Only a least-squares LASSO is straight between knots. Other paths are given on a grid.
+    """
 
     name: str
     sigma2: float | None
-    sigma2_source: Literal["ols", "cv"]
+    sigma2_source: Literal["ols", "cv"] | None
     lambda_: tuple[float, ...]
-    df: tuple[int, ...]
+    df: tuple[int | float, ...]
     rss: tuple[float, ...]
+    """For a logit or a Poisson this, like `cv`, is the deviance."""
     aic: tuple[float, ...]
     bic: tuple[float, ...]
     ebic: tuple[float, ...]
@@ -391,4 +422,20 @@ class LassoPath:
     selection: dict[str, dict[str, float]]
     """By model name, the share of training folds that select each term (zeros left out)."""
     full_ols: Fit | None = None
-    """Least squares on every candidate, without errors. None where it cannot be fitted."""
+    """The unpenalised fit on every candidate, without errors. None where it does not exist."""
+    method: str = "lasso"
+    """Or ridge, elastic_net, adaptive_lasso or adaptive_elastic_net."""
+    family: Literal["gaussian", "binomial", "poisson"] = "gaussian"
+    alpha: float = 1.0
+    alphas: tuple[float, ...] = ()
+    alpha_errors: tuple[float, ...] = ()
+    """Where validation chose `alpha`: those that it tried, and the least error of each."""
+    pilot: Literal["full", "ridge"] | None = None
+    """The fit that an adaptive penalty takes its weights from."""
+    separated: tuple[str, ...] = ()
+    """Models with no refit, because their terms predict the outcome perfectly in some rows."""
+
+    @property
+    def exact(self) -> bool:
+        """Whether `lambda_` holds every knot of the path."""
+        return self.family == "gaussian" and self.alpha == 1

@@ -92,8 +92,14 @@ register(
     Estimator(
         "lasso",
         "ols",
-        "reportgen.models.penalised.fit:fit_lasso",
+        "reportgen.models.penalised.linear:fit_linear",
         Traits(penalised=True, selected=True),
         ("absorb",),
     )
 )
+
+_PENALISED_GLM = "reportgen.models.penalised.generalised:fit_generalised"
+_PENALISED_LOGIT = Traits("binomial", "logit", penalised=True, selected=True)
+_PENALISED_POISSON = Traits("poisson", "log", penalised=True, selected=True)
+register(Estimator("lasso", "logit", _PENALISED_GLM, _PENALISED_LOGIT, ("offset",)))
+register(Estimator("lasso", "poisson", _PENALISED_GLM, _PENALISED_POISSON, ("offset",)))

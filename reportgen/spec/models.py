@@ -8,8 +8,17 @@ from reportgen.spec.base import Names, SpecTable
 
 ErrorKind = Literal["auto", "classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
 Rule = Literal["aic", "bic", "cv", "1se", "ebic", "plugin"]
+Share = Annotated[float, Field(ge=0, le=1)]
+MAX_ALPHAS = 20
 MAX_FOLDS = 200
 MAX_OUTCOMES = 200
+_METHOD_NAMES = {
+    "lasso": "LASSO",
+    "ridge": "Ridge",
+    "elastic_net": "Elastic net",
+    "adaptive_lasso": "Adaptive LASSO",
+    "adaptive_elastic_net": "Adaptive elastic net",
+}
 
 
 class ErrorOptions(SpecTable):
@@ -61,6 +70,39 @@ class LassoSpec(_Estimated):
     keep: Names = ()
     post: bool = True
     treatment: str | None = None
+    alpha: Share | Annotated[tuple[Share, ...], Field(min_length=1, max_length=MAX_ALPHAS)] = 1.0
+    """The LASSO's share of the penalty: 0 is ridge. Validation chooses from a list."""
+    adaptive: bool = False
+
+    @property
+    def alphas(self) -> tuple[float, ...]:
+        """From the sparsest down."""
+        given = self.alpha if isinstance(self.alpha, tuple) else (self.alpha,)
+        return tuple(sorted(set(given), reverse=True))
+
+    @property
+    def method(self) -> str:
+        plain = (
+            "ridge" if self.alphas == (0,) else "lasso" if self.alphas == (1,) else "elastic_net"
+        )
+        return f"adaptive_{plain}" if self.adaptive else plain
+
+    @model_validator(mode="after")
+    def _has_options_that_go_together(self) -> Self:
+        if self.adaptive and 0 in self.alphas:
+            raise ValueError(
+                "'adaptive' sharpens selection, and ridge selects nothing; raise alpha"
+            )
+        if self.method == "ridge" and self.post and "post" in self.model_fields_set:
+            raise ValueError("ridge keeps every term, so it has no refit; remove 'post'")
+        if self.method != "lasso" and (self.treatment or "plugin" in self.rules):
+            raise ValueError(
+                "the plug-in penalty and 'treatment' are for the plain LASSO; "
+                "put them in a table without 'alpha' and 'adaptive'"
+            )
+        if "name" not in self.model_fields_set:
+            object.__setattr__(self, "name", _METHOD_NAMES[self.method])
+        return self
 
     @model_validator(mode="after")
     def _has_something_to_report(self) -> Self:

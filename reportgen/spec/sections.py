@@ -97,6 +97,8 @@ SECTION_KINDS = (
         {
             "lasso_selection": "figure-path table-rules",
             "lasso_empty": "table-rules",
+            "ridge_shrinkage": "figure-path table-rules",
+            "refit_separates": "table-rules",
             "sigma2_from_cv": "table-rules",
         },
         details=("figure-criteria", "table-stability", "table-refits"),

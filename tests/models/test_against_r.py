@@ -13,7 +13,7 @@ ERRORS = {
     "HAC": {"hac_lags": 3},
 }
 BY_FOLD = {"validation": {"fold_column": "fold"}}
-CANDIDATES = "y ~ x + d + z1 + z2 + size + region"
+CANDIDATES = "y ~ x + d + z1 + z2 + size + C(region, ref = 'East')"
 
 
 def fitted(kind, weighted, errors, **options):

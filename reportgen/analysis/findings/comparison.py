@@ -1,6 +1,7 @@
 """Which model to prefer, and what a gain in fit is worth."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.analysis.findings.subjects import Evidence, identity
 from reportgen.schema.analysis import Analysis, Finding, Ranking, Sweep
@@ -12,7 +13,7 @@ def comparison_findings(analysis: Analysis) -> Iterator[Finding]:
     for ranking in (
         r for r in analysis.rankings if tested.isdisjoint(s.model for s in r.standings)
     ):
-        yield from _verdict(analysis, ranking)
+        yield from (_with_deviances(analysis, ranking, f) for f in _verdict(analysis, ranking))
         yield from _disagreement(analysis, ranking)
     if len(analysis.models) > 1:
         yield from _not_ranked(analysis)
@@ -49,6 +50,28 @@ def _verdict(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:
             "mixed_scales": ranking.mixed_scales,
         }
         yield Finding("preferred_model", "info", values | benchmark)
+
+
+def _with_deviances(analysis: Analysis, ranking: Ranking, finding: Finding) -> Finding:
+    """Beside each RMSE, where the ranking is by deviance."""
+    values = finding.values
+    if ranking.loss != "deviance":
+        return finding
+    mean = next((b.cv for b in ranking.benchmarks if b.kind == "mean"), None)
+    if values["benchmark"] not in ("mean", None):
+        if finding.code != "preferred_model":
+            return finding
+        # Only the mean has a deviance, and the preferred model has beaten every benchmark.
+        values = values | {"benchmark": "mean", "benchmark_rmse": mean and mean.rmse}
+    fit = analysis.model(values["model"])
+    best = analysis.model(values.get("best", fit.name))
+    scores = {"": fit.cv, "best_": best.cv, "holdout_": fit.test, "benchmark_": mean}
+    deviances = {
+        f"{whose}deviance": score and score.deviance
+        for whose, score in scores.items()
+        if f"{whose}rmse" in values
+    }
+    return replace(finding, values=values | deviances)
 
 
 def _rmse(analysis: Analysis, model: str) -> float | None:

@@ -60,6 +60,8 @@ REMARKS = (
     "gain_within_chance",
     "lasso_empty",
     "lasso_selection",
+    "ridge_shrinkage",
+    "refit_separates",
     "not_ranked",
     "sigma2_from_cv",
 )

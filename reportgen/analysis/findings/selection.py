@@ -1,4 +1,4 @@
-"""What the LASSO keeps."""
+"""What a penalised model keeps."""
 
 from collections.abc import Iterator
 
@@ -13,6 +13,9 @@ def selection_findings(analysis: Analysis) -> Iterator[Finding]:
         fits = [fit for fit in analysis.models if fit.source == path.name and fit.traits.penalised]
         if fits:
             yield _selection(analysis, path, fits)
+        if path.separated:
+            values = {"model": path.separated[0], "models": list(path.separated)}
+            yield Finding("refit_separates", "info", values)
         if path.sigma2_source == "cv" and any(fit.rule in CRITERIA for fit in fits):
             yield Finding("sigma2_from_cv", "info", {"model": path.name})
 
@@ -23,8 +26,14 @@ def _selection(analysis: Analysis, path: LassoPath, fits: list[Fit]) -> Finding:
     preferred = {(fit.source, fit.lambda_) for fit in winners}
     quoted = min(
         fits,
-        key=lambda fit: ((fit.source, fit.lambda_) not in preferred, fit.cv.rmse if fit.cv else 0),
+        key=lambda fit: (
+            (fit.source, fit.lambda_) not in preferred,
+            fit.cv.deviance or fit.cv.rmse if fit.cv else 0,
+        ),
     )
+    if not path.alpha:
+        shrunk = {"model": quoted.name, "candidates": path.candidates, "df": quoted.df}
+        return Finding("ridge_shrinkage", "info", shrunk)
     selected = _selected(path, quoted)
     counts = [len(_selected(path, fit)) for fit in fits]
     values = {

@@ -42,7 +42,7 @@ def involves(analysis: Analysis, name: str, variable: str) -> bool:
     )
 
 
-def parameters(fit: Fit) -> int:
+def parameters(fit: Fit) -> float:
     return fit.df + (fit.absorbed.df if fit.absorbed else 1)
 
 

@@ -51,10 +51,7 @@ class Path:
         return self.columns[beta != 0], beta[beta != 0]
 
     def squared_errors(self, betas: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Sums of squared errors on these factor rows, for each row of `betas`."""
-        problem = self.problem
-        errors = problem.outcome_on(rows) - betas @ problem.vectors(self.columns, rows)
-        return np.einsum("ij,ij->i", errors, errors) * problem.weight
+        return self.problem.squared_errors(self.columns, betas, rows)
 
     def _advance(self, target: float, size: float) -> None:
         """Trace on a working set, and keep the knots at which no other column would enter."""
@@ -81,7 +78,7 @@ class Path:
         last = problem.correlations(residuals[-1])
         good = self._verified(working, lambdas, residuals, last) if floor else len(lambdas)
         if good:
-            self._residual = residuals[good - 1]
+            self._residual = residuals[good - 1].copy()
             complete = good == len(lambdas)
             self._correlations = last if complete else problem.correlations(self._residual)
             self._append(working[used], lambdas[:good], betas[:good, used])

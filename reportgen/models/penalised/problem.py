@@ -56,8 +56,9 @@ class Problem:
         self._on_free = np.linalg.pinv(inner, 1e-12, hermitian=True) @ products
         left = squares - np.einsum("ij,ij->j", products, self._on_free)
         usable = (left > 1e-12 * squares + shared.floor)[:-1]
-        spread = (squares - products[0] ** 2 / inner[0, 0])[:-1] / self.weight
-        scale = np.sqrt(spread.clip(0)) if loadings is None else loadings
+        spread = np.sqrt((squares - products[0] ** 2 / inner[0, 0]).clip(0) / self.weight)
+        self.sd, self.outcome_sd = spread[:-1], float(spread[-1])
+        scale = self.sd if loadings is None else loadings
         self.usable = usable & (scale > 0)
         self.inverse_scale = np.divide(1, scale, out=np.zeros(len(scale)), where=self.usable)
         self.lengths = np.sqrt(left[:-1].clip(0) / self.weight) * self.inverse_scale
@@ -102,6 +103,13 @@ class Problem:
         rest = matrix[:, -1] - matrix[:, count:-1] @ slopes
         free = solve(np.column_stack([matrix[:, :count], rest]), shared.free)
         return Params(free.columns + chosen, np.append(free.beta, slopes)), free.rss
+
+    def squared_errors(
+        self, columns: np.ndarray, betas: np.ndarray, rows: np.ndarray
+    ) -> np.ndarray:
+        """Sums of squared errors on these factor rows, for each row of `betas`."""
+        errors = self.outcome_on(rows) - betas @ self.vectors(columns, rows)
+        return _squares(errors) * self.weight
 
     def outcome_on(self, rows: np.ndarray) -> np.ndarray:
         return self._partialled(np.array([len(self.shared.columns)]), 1.0, rows)[0]

@@ -1,6 +1,7 @@
 """The rules that choose λ, applied to one training set: all rows, or one fold's."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,30 +9,12 @@ import numpy as np
 from scipy.special import gammaln
 
 from reportgen.design.folds import Blocks
-from reportgen.linalg.least_squares import Solution
-from reportgen.models.penalised.path import Path
-from reportgen.models.penalised.problem import Candidates, Problem
+from reportgen.models.penalised.base import GRID_LENGTH, PenaltyPath, Trace
+from reportgen.models.penalised.training import Paths, TrainingSet
 
-_GRID = 10.0 ** (-3 * np.arange(200) / 99)
-"""Shares of λmax: 100 steps down to a thousandth, and more for when the minimum is at the edge."""
-_FIRST_GRID = 100
 _PATIENCE = 6
 _WIDE = 100
-
-
-class Paths:
-    """One path for each training set. Nested folds meet the same set twice."""
-
-    def __init__(self, shared: Candidates) -> None:
-        self.shared = shared
-        self.usual_length = 0
-        """Of the first CV curve, which the others will resemble."""
-        self._traced: dict[Blocks, Path] = {}
-
-    def __getitem__(self, blocks: Blocks) -> Path:
-        if blocks not in self._traced:
-            self._traced[blocks] = Path(Problem(self.shared, blocks))
-        return self._traced[blocks]
+_FIRST_SEARCH = 32
 
 
 @dataclass(frozen=True)
@@ -73,104 +56,139 @@ def fold_error(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Criteria:
-    """One entry per knot."""
-
+    trace: Trace
     df: np.ndarray
-    rss: np.ndarray
+    """With the unpenalised slopes."""
     scores: dict[str, np.ndarray]
     """By rule. Empty when the fit is perfect, as σ² is then zero."""
 
 
 class Tuner:
-    def __init__(self, paths: Paths, blocks: Blocks) -> None:
-        self.paths, self.blocks = paths, blocks
-        self.path = paths[blocks]
-        self.data = paths.shared.data
-        self.nobs = self.path.problem.nobs
-        self.free_df = len(self.data.solve(paths.shared.free, blocks).columns) - 1
-        share = self.nobs / self.data.design.nobs
-        self.residual_rows = self.nobs - max(self.data.design.absorbed_df * share, 1)
+    def __init__(
+        self, training: TrainingSet, path_on: Callable[[Blocks], PenaltyPath], paths: Paths
+    ) -> None:
+        self.training, self.family = training, training.family
+        self.path = path_on(training.blocks)
+        self._path_on, self._paths = path_on, paths
 
     def choose(self, rule: str) -> float:
         if rule in ("cv", "1se"):
             return float(self.curve.lambdas[self.curve.best if rule == "cv" else self.curve.one_se])
-        criteria = self.criteria()
-        scores = criteria.scores.get(rule, criteria.rss)
-        allowed = np.maximum.accumulate(criteria.df) <= (self.df_limit or np.inf)
-        allowed[0] = True
-        return self.path.lambdas[int(np.where(allowed, scores, np.inf).argmin())]
-
-    @cached_property
-    def full_ols(self) -> Solution | None:
-        shared = self.paths.shared
-        if np.count_nonzero(self.path.problem.usable) + self.free_df >= self.residual_rows:
-            return None
-        return self.data.solve([*shared.free, *shared.columns], self.blocks)
-
-    @cached_property
-    def ols_variance(self) -> float | None:
-        """σ² from least squares on every candidate, where that leaves enough to estimate it."""
-        full = self.full_ols
-        df_resid = self.residual_rows - len(full.columns) + 1 if full else 0
-        if full is None or df_resid < min(30, self.nobs / 2):
-            return None
-        return 0.0 if full.perfect else full.rss / df_resid
+        criteria = self._searched
+        return float(criteria.trace.lambdas[self._lowest(criteria, rule)])
 
     @cached_property
     def variance(self) -> float:
-        if self.ols_variance is not None:
-            return self.ols_variance
-        beta = self.path.at([self.choose("cv")])
-        df_resid = self.residual_rows - np.count_nonzero(beta) - self.free_df
-        return float(self.path.squared_errors(beta, self.path.problem.rows)[0] / max(df_resid, 1))
+        training = self.training
+        if (known := self.family.variance or training.variance) is not None:
+            return known
+        validated = self.path.estimate(self.choose("cv"))
+        return validated.loss / max(training.residual_rows - validated.df - training.free_df, 1)
 
     @cached_property
     def df_limit(self) -> int | None:
-        """Near saturation RSS falls to zero whatever the truth, so the criteria must stop short."""
-        if self.ols_variance is not None:
+        """Near saturation the loss falls to zero whatever the truth, so the criteria stop short."""
+        training = self.training
+        if training.variance is not None:
             return None
-        validated = len(self.path.solution(self.choose("cv"))[0])
-        generous = max(self.nobs / math.log(self.nobs), 2 * validated)
-        return self.free_df + max(int(min(self.residual_rows / 2, generous)), 1)
+        validated = self.path.estimate(self.choose("cv")).df
+        generous = max(training.nobs / math.log(training.nobs), 2 * validated)
+        return training.free_df + max(int(min(training.residual_rows / 2, generous)), 1)
 
-    def criteria(self) -> Criteria:
+    def whole_path(self, chosen: float) -> Criteria:
+        """For the report: as far as the criteria may search, and down to the least λ chosen."""
+        self._searched  # noqa: B018
+        self.path.trace(chosen)
+        return self._criteria(self.path.trace(self.path.end, self._most_df))
+
+    @property
+    def _most_df(self) -> float:
+        return (self.df_limit or np.inf) - self.training.free_df
+
+    @cached_property
+    def _searched(self) -> Criteria:
+        """The path as far as a criterion could have its minimum.
+
+        No fit has a smaller loss than the unpenalised one. So once AIC's charge for the df,
+        added to that loss, exceeds the best AIC so far, no larger model can win.
+        """
+        training, path = self.training, self.path
+        bounded = bool(training.variance) and training.nobs > math.e**2
+        reach = _FIRST_SEARCH if bounded else self._most_df
+        floor = path.end
+        while True:
+            criteria = self._criteria(trace := path.trace(floor, reach))
+            if bounded and training.full:
+                excess = (trace.loss - training.full.loss) / self.variance
+                needed = float(np.min(excess / 2 + trace.df))
+                if reach < trace.df.max() <= needed:
+                    reach = min(needed, 2 * reach)
+                    continue
+            at_edge = self._lowest(criteria, "aic") == len(trace.lambdas) - 1
+            if not (at_edge and floor):
+                return criteria
+            floor = 0.0
+
+    def _lowest(self, criteria: Criteria, rule: str) -> int:
+        scores = criteria.scores.get(rule, criteria.trace.loss)
+        allowed = np.maximum.accumulate(criteria.df) <= (self.df_limit or np.inf)
+        allowed[0] = True
+        return int(np.where(allowed, scores, np.inf).argmin())
+
+    def _criteria(self, trace: Trace) -> Criteria:
         """Zou, Hastie and Tibshirani (2007), and Chen and Chen's (2008) EBIC with γ = 1."""
-        path, n = self.path, self.nobs
-        path.extend(0.0, (self.df_limit or np.inf) - self.free_df)
-        selected, candidates = path.sizes, np.count_nonzero(path.problem.usable)
-        df, rss = selected + self.free_df, path.squared_errors(path.betas, path.problem.rows)
+        family, n, candidates = self.family, self.training.nobs, self.training.candidates
+        df, selected = trace.df + self.training.free_df, trace.sizes
         if not self.variance:
-            return Criteria(df, rss, {})
-        misfit = rss / (n * self.variance)
+            return Criteria(trace, df, {})
         subsets = (
             gammaln(candidates + 1) - gammaln(selected + 1) - gammaln(candidates - selected + 1)
         )
-        bic = misfit + math.log(n) * df / n
-        return Criteria(
-            df, rss, {"aic": misfit + 2 * df / n, "bic": bic, "ebic": bic + 2 * subsets / n}
-        )
+        charged = df + family.intercept_cost()
+        bic = math.log(n) * charged
+        costs = {"aic": 2 * charged, "bic": bic, "ebic": bic + 2 * subsets}
+        scores = {
+            rule: family.criterion(trace.loss, costs[rule], n, self.variance) for rule in costs
+        }
+        return Criteria(trace, df, scores)
 
     @cached_property
     def curve(self) -> Curve:
-        splits, factor = self.data.design.folds.splits(self.blocks), self.data.factor
-        weights = np.array([factor.weight(split.test) for split in splits])
-        grid = self.path.problem.lambda_max * _GRID
-        may_stop = len(self.paths.shared.columns) > _WIDE and self.ols_variance is None
+        data, grid = self.family.data, self.path.grid
+        splits = data.design.folds.splits(self.training.blocks)
+        paths = [self._path_on(split.train) for split in splits]
+        weights = np.array([data.factor.weight(split.test) for split in splits])
+        may_stop = self._may_stop()
         fold_mse = np.empty((len(splits), 0))
-        for length in range(_PATIENCE if may_stop else _FIRST_GRID, len(grid) + 1):
+        for length in range(_PATIENCE if may_stop else GRID_LENGTH, len(grid) + 1):
             if length > (done := fold_mse.shape[1]):
                 # Tracing in few, long stretches is cheaper. It has no bearing on where this stops.
-                ahead = grid[done : max(length + 2, self.paths.usual_length)]
-                errors = [
-                    (path := self.paths[split.train]).squared_errors(
-                        path.at(ahead), factor.rows_in(split.test)
-                    )
-                    for split in splits
-                ]
-                fold_mse = np.hstack([fold_mse, np.array(errors) / weights[:, None]])
+                usual = self._paths.usual_length.get(self._kind, 0)
+                ahead = grid[done : max(length + 2, usual - 2)]
+                pairs = zip(paths, splits, strict=True)
+                errors = np.array([path.held_out(ahead, split.test) for path, split in pairs])
+                fold_mse = np.hstack([fold_mse, errors / weights[:, None]])
             curve = Curve(grid[:length], fold_mse[:, :length], weights / weights.sum())
-            settled = length >= _FIRST_GRID and curve.best < length - 1
-            if settled or (may_stop and curve.past_minimum):
+            settled = length >= GRID_LENGTH and curve.best < length - 1
+            if settled or (may_stop and curve.past_minimum and self._seen_enough(curve)):
                 break
-        self.paths.usual_length = self.paths.usual_length or length
+        self._paths.usual_length.setdefault(self._kind, length)
         return curve
+
+    @property
+    def _kind(self) -> tuple[float, bool]:
+        return self.path.alpha, self.path.adaptive
+
+    def _may_stop(self) -> bool:
+        """Where the rest of the curve is dear: with many candidates, or in a likelihood's folds."""
+        family = self.family
+        in_fold = self.training.blocks != family.data.design.folds.everything
+        return len(family.shared.columns) > _WIDE or (in_fold and family.variance is not None)
+
+    def _seen_enough(self, curve: Curve) -> bool:
+        """Terms that help only together enter late, after the curve has risen."""
+        training = self.training
+        if training.full and training.variance is not None:
+            optimism = 2 * len(training.full.params.columns) * training.variance
+            return curve.mse[curve.best] * training.problem.weight <= training.full.loss + optimism
+        return True

@@ -18,7 +18,7 @@ from reportgen.report.charts.style import MOST_ROWS, REFERENCE, model_style, row
 from reportgen.report.document import Figure
 from reportgen.report.sections.context import Context
 from reportgen.schema.analysis import LEVEL, Ranking
-from reportgen.schema.models import Fit, Score
+from reportgen.schema.models import Fit, Loss, Score
 
 _BENCHMARK = Style("#555555", marker="circle", hollow=True)
 _CHANCE = Style(FAINT, width=7)
@@ -28,10 +28,16 @@ _WIDEST_LINEAR = 40
 
 
 @dataclass(frozen=True)
+class _Error:
+    size: float
+    se: float
+
+
+@dataclass(frozen=True)
 class _Entrant:
     name: str
     style: Style
-    scores: dict[str, Score]
+    scores: dict[str, _Error]
     """By 'cv' and 'test', where it has them."""
 
 
@@ -46,6 +52,7 @@ def validation_figure(context: Context, ranking: Ranking) -> Figure | None:
             model_style(context, fit.name),
             fit.ranked_cv,
             fit.ranked_test,
+            ranking.loss,
         )
         for fit in fits
     ]
@@ -57,24 +64,26 @@ def validation_figure(context: Context, ranking: Ranking) -> Figure | None:
             _BENCHMARK,
             b.cv,
             b.test,
+            ranking.loss,
         )
         for b in ranking.benchmarks
         if b.cv or b.test
     ]
+    benchmarks = [benchmark for benchmark in benchmarks if benchmark.scores]
     if len(models) + len(benchmarks) < 2:
         return None
     ranked = _ranked(models, kinds[0])
     shown = models if len(models) <= MOST_ROWS else ranked[:MOST_ROWS]
     rows = [*shown, *benchmarks]
     names = Axis(categories=tuple(row.name for row in rows))
-    panels = tuple(
-        Panel(Axis(say(f"figures.validation.{kind}")), names, _error_bars(context, rows, kind))
-        for kind in kinds
-    )
+    measure = say(f"findings.measure.{ranking.loss}")
+    titles = {kind: say(f"figures.validation.{kind}", measure=measure) for kind in kinds}
+    panels = tuple(Panel(Axis(titles[k]), names, _error_bars(context, rows, k)) for k in kinds)
     best = ranked[0]
-    alt = [say("figures.validation.alt", model=best.name, rmse=best.scores[kinds[0]].rmse)]
+    lowest = best.scores[kinds[0]].size
+    alt = [say("figures.validation.alt", model=best.name, measure=measure, rmse=lowest)]
     alt += [
-        say("figures.validation.alt_other", name=other.name, rmse=other.scores[kinds[0]].rmse)
+        say("figures.validation.alt_other", name=other.name, rmse=other.scores[kinds[0]].size)
         for other in ranked[1:][-1:] + _ranked(benchmarks, kinds[0])
     ]
     notes = [say("figures.validation.note")]
@@ -104,38 +113,42 @@ def _on_one_scale(context: Context, ranking: Ranking) -> list[Fit]:
     return [fit for fit in fits if fit.cv or fit.test]
 
 
-def _entrant(name: str, style: Style, cv: Score | None, test: Score | None) -> _Entrant:
-    return _Entrant(name, style, {k: s for k, s in (("cv", cv), ("test", test)) if s})
+def _entrant(name: str, style: Style, cv: Score | None, test: Score | None, loss: Loss) -> _Entrant:
+    errors = {
+        kind: _Error(size, score.error_se(loss) or 0)
+        for kind, score in (("cv", cv), ("test", test))
+        if score and (size := score.error(loss)) is not None
+    }
+    return _Entrant(name, style, errors)
 
 
 def _ranked(rows: list[_Entrant], kind: str) -> list[_Entrant]:
-    return sorted((row for row in rows if kind in row.scores), key=lambda r: r.scores[kind].rmse)
+    return sorted((row for row in rows if kind in row.scores), key=lambda r: r.scores[kind].size)
 
 
 def _error_bars(context: Context, rows: list[_Entrant], kind: str) -> tuple[Mark | Intervals, ...]:
     scores = [row.scores[kind] for row in _ranked(rows, kind)]
     limit = _largest_on_scale(scores)
-    layers: list[Mark | Intervals] = [Mark("x", scores[0].rmse, style=REFERENCE)]
+    layers: list[Mark | Intervals] = [Mark("x", scores[0].size, style=REFERENCE)]
     for place, row in enumerate(rows):
         score = row.scores.get(kind)
-        if score and score.rmse > limit:
-            label = context.say("figures.validation.off_scale", rmse=score.rmse)
+        if score and score.size > limit:
+            label = context.say("figures.validation.off_scale", rmse=score.size)
             layers.append(Mark("y", place, label, Style(row.style.colour, "dotted", width=0.6)))
         elif score:
-            rmse, se = score.rmse, score.rmse_se or 0
-            low, high = max(rmse - se, 0), rmse + se
-            layers.append(Intervals((place,), (rmse,), (low,), (high,), row.style))
+            low, high = max(score.size - score.se, 0), score.size + score.se
+            layers.append(Intervals((place,), (score.size,), (low,), (high,), row.style))
     return tuple(layers)
 
 
-def _largest_on_scale(ascending: list[Score]) -> float:
+def _largest_on_scale(ascending: list[_Error]) -> float:
     """A few errors far beyond the rest would squeeze those into one spot."""
-    start = ascending[0].rmse - (ascending[0].rmse_se or 0)
+    start = ascending[0].size - ascending[0].se
     for kept in range(max(2, int(0.75 * len(ascending))), len(ascending)):
-        end = max(score.rmse + (score.rmse_se or 0) for score in ascending[:kept])
-        if ascending[kept].rmse - end > _FAR * (end - start) > 0:
+        end = max(score.size + score.se for score in ascending[:kept])
+        if ascending[kept].size - end > _FAR * (end - start) > 0:
             return end
-    return ascending[-1].rmse
+    return ascending[-1].size
 
 
 def gain_figure(context: Context) -> Figure | None:

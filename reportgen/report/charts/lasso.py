@@ -26,6 +26,7 @@ from reportgen.report.charts.penalty_axis import (
     MOST_NAMED,
     PenaltyAxis,
     allowed_knots,
+    criterion_name,
     lowest_knot,
     penalty_axis,
 )
@@ -60,9 +61,11 @@ def path_figure(context: Context, path: LassoPath) -> Figure | None:
         tuple(value for _, y in background for value in (*y, None)),
         Style(FAINT, width=0.5),
     )
-    notes = [say("figures.path.note"), *view.notes]
+    ridge = "" if path.alpha else "_ridge"
+    scale = "" if path.family == "gaussian" else f"_{path.family}"
+    notes = [say(f"figures.path.note{scale}"), *view.notes]
     if others:
-        notes.append(say("figures.path.unnamed", named=len(named), n=len(others)))
+        notes.append(say(f"figures.path.unnamed{ridge}", named=len(named), n=len(others)))
     if never := max(path.candidates - len(curves.keys() - set(path.kept)), 0):
         notes.append(say("figures.path.never", n=never))
     if path.kept:
@@ -73,7 +76,7 @@ def path_figure(context: Context, path: LassoPath) -> Figure | None:
     return Figure(
         f"figure-path-{context.analysis.lasso_paths.index(path) + 1}",
         say("figures.path.caption", name=path.name),
-        say.sentences(say("figures.path.alt", n=len(curves), first=entering), view.alt),
+        say.sentences(say(f"figures.path.alt{ridge}", n=len(curves), first=entering), view.alt),
         Chart(TEXT_WIDTH, 3.4, (panel,)),
         tuple(notes),
         steps=path_steps(context, path, view),
@@ -95,11 +98,14 @@ def criteria_figure(context: Context, path: LassoPath) -> Figure | None:
     panels, notes = [], list(view.notes)
     if path.aic:
         panels.append(_criteria_panel(context, path, view))
-        notes.append(say("figures.criteria.knots"))
+        notes.append(say(f"figures.criteria.{'knots' if path.exact else 'grid'}"))
         if path.df_limit is not None and path.df_limit < max(path.df):
-            notes.append(say("figures.criteria.limit", n=path.df_limit))
+            limit = "limit" if path.alpha == 1 else "limit_df"
+            notes.append(say(f"figures.criteria.{limit}", n=path.df_limit))
+        if path.family == "gaussian":
+            notes.append(say("figures.criteria.scaled_note"))
     if path.cv and path.cv.mse:
-        panels.append(_cv_panel(context, path.cv, view))
+        panels.append(_cv_panel(context, path.cv, view, path.family == "gaussian"))
         notes.append(say("figures.criteria.band"))
     if not panels:
         return None
@@ -135,16 +141,17 @@ def _criteria_panel(context: Context, path: LassoPath, view: PenaltyAxis) -> Pan
     for index, (rule, values) in enumerate(criteria.items()):
         style, lowest = _rule_style(context, view, rule), lowest_knot(path, values)
         plain = replace(style, marker=None, dash=series_style(index).dash)
-        label = context.say(f"common.rule.{rule}")
+        label = criterion_name(context, path, rule)
         layers.append(Line(tuple(grid.tolist()), tuple(curves[index].tolist()), plain, label))
         layers.append(Points((view.place(path.lambda_[lowest]),), (values[lowest],), style))
     first = max(path.lambda_[lowest_knot(path, values)] for values in criteria.values())
     limits = _zoom(np.array(curves)[:, at <= first], np.array(curves))
-    axis = Axis(context.say("figures.criteria.axis"), limits=limits)
+    title = "scaled_axis" if path.family == "gaussian" else "axis"
+    axis = Axis(context.say(f"figures.criteria.{title}"), limits=limits)
     return Panel(view.axis, axis, tuple(layers))
 
 
-def _cv_panel(context: Context, cv: CvCurve, view: PenaltyAxis) -> Panel:
+def _cv_panel(context: Context, cv: CvCurve, view: PenaltyAxis, linear: bool) -> Panel:
     say = context.say
     x, mse, se = np.array(cv.lambda_), np.array(cv.mse), np.array(cv.se)
     low, high, best = mse - se, mse + se, int(np.argmin(mse))
@@ -163,7 +170,8 @@ def _cv_panel(context: Context, cv: CvCurve, view: PenaltyAxis) -> Panel:
     ]
     near = [low[best], mse[best] + 2 * se[best], *high[shown & (x <= x[best])]]
     limits = _zoom(near, [*low[shown], *high[shown]])
-    return Panel(view.axis, Axis(say("figures.criteria.cv_axis"), limits=limits), tuple(layers))
+    title = say(f"figures.criteria.{'cv_axis' if linear else 'deviance_axis'}")
+    return Panel(view.axis, Axis(title, limits=limits), tuple(layers))
 
 
 def _cv_choices(context: Context, cv: CvCurve, view: PenaltyAxis) -> Iterator[Points]:

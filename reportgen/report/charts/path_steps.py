@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from reportgen.report import numbers
-from reportgen.report.charts.penalty_axis import PenaltyAxis
+from reportgen.report.charts.penalty_axis import PenaltyAxis, criterion_name
 from reportgen.report.document import PathStep
+from reportgen.report.sections.cells import criterion_cells
 from reportgen.report.sections.context import Context
 from reportgen.schema.models import LassoPath
 
@@ -39,6 +40,7 @@ def path_steps(context: Context, path: LassoPath, view: PenaltyAxis) -> tuple[Pa
                 math.log(view.high / view.place(penalty)) / math.log(view.high / view.low),
                 (
                     (say("layouts.step.size"), numbers.count(len(active))),
+                    *([] if path.alpha == 1 else [(say("lasso.df"), numbers.count(path.df[knot]))]),
                     *_scores(context, path, knot),
                 ),
                 tuple(terms),
@@ -51,12 +53,18 @@ def path_steps(context: Context, path: LassoPath, view: PenaltyAxis) -> tuple[Pa
 def _scores(context: Context, path: LassoPath, knot: int) -> list[tuple[str, str]]:
     say, penalty, cv = context.say, path.lambda_[knot], path.cv
     scores = [
-        (say(f"common.statistic.{name}"), numbers.number(values[knot], 5))
+        (criterion_name(context, path, name), _criterion(path, values[knot]))
         for name, values in (("aic", path.aic), ("bic", path.bic))
         if values
     ]
     if cv and cv.mse:
         # Below the grid that was validated there is no error to give.
         mse = np.interp(penalty, cv.lambda_[::-1], cv.mse[::-1], left=math.nan)
-        scores.append((say("layouts.step.cv"), numbers.number(math.sqrt(mse), 4)))
+        key, error = ("cv", math.sqrt(mse)) if path.family == "gaussian" else ("cv_deviance", mse)
+        scores.append((say(f"layouts.step.{key}"), numbers.number(error, 4)))
     return scores
+
+
+def _criterion(path: LassoPath, value: float) -> str:
+    linear = path.family == "gaussian"
+    return numbers.number(value, 5) if linear else criterion_cells([value])[0].text

@@ -47,6 +47,12 @@ def allowed_knots(path: LassoPath) -> list[int]:
     return [knot for knot, df in enumerate(path.df) if df <= limit]
 
 
+def criterion_name(context: Context, path: LassoPath, rule: str) -> str:
+    """A linear model's criteria hold σ² fixed, so they are named apart from the scoreboard's."""
+    name = context.say(f"common.rule.{rule}")
+    return context.say("figures.criteria.scaled", name=name) if path.family == "gaussian" else name
+
+
 def lowest_knot(path: LassoPath, criterion: Sequence[float]) -> int:
     return min(allowed_knots(path), key=criterion.__getitem__)
 
@@ -67,12 +73,15 @@ def penalty_axis(context: Context, path: LassoPath) -> PenaltyAxis | None:
         Mark("x", place, say("figures.lasso.mark", rules=_rules(context, group), n=group[0].df))
         for place, group in groups.items()
     )
+    df = "" if path.alpha == 1 else "_df"
     alt = (
-        say("figures.lasso.alt_rule", rules=_rules(context, g), penalty=g[0].lambda_, n=g[0].df)
+        say(
+            f"figures.lasso.alt_rule{df}", rules=_rules(context, g), penalty=g[0].lambda_, n=g[0].df
+        )
         for g in same_choices(fits)
     )
     open_ended = min(wanted, default=low) < low
-    notes = [say("figures.lasso.marks")] if marks else []
+    notes = [say(f"figures.lasso.marks{df}")] if marks else []
     if open_ended:
         notes.append(say("figures.lasso.zero"))
     axis = Axis(say("figures.lasso.axis"), "log", (high, low))
@@ -85,6 +94,8 @@ def _rules(context: Context, fits: list[Fit]) -> str:
 
 def _lowest_shown(path: LassoPath, wanted: list[float]) -> float:
     top, end = path.lambda_[0], path.lambda_[-1]
+    if not path.exact:
+        return min(max(end, min(wanted, default=end) / _PAST_CHOICES), top / _PAST_CHOICES)
     last_knot = min(filter(None, path.lambda_))
     # Far below its last knot a whole path is least squares to the eye, and the edge will do.
     settled = 0 if end else min(last_knot / 20, top / _DEPTH)

@@ -31,6 +31,7 @@ def _definitions(context: Context) -> tuple[Item, ...]:
     fits = analysis.models
     rules = {fit.rule for fit in fits}
     errors = {fit.errors.kind for fit in fits if fit.errors and not fit.no_inference}
+    paths = analysis.lasso_paths
     own = analysis.reading is not None
     applies = {
         "r2": analysis.sweeps or any(fit.r2 is not None for fit in fits),
@@ -44,8 +45,10 @@ def _definitions(context: Context) -> tuple[Item, ...]:
         "inference": own and errors,
         "cluster": own and "cluster" in errors,
         "hac": own and "HAC" in errors,
-        "lasso": any(fit.traits.penalised for fit in fits),
-        "lasso_criteria": rules & {"aic", "bic"},
+        "lasso": any(path.alpha == 1 for path in paths),
+        "elastic_net": any(path.alpha < 1 or path.alphas for path in paths),
+        "penalised_likelihood": any(path.family != "gaussian" for path in paths),
+        "lasso_criteria": rules & {"aic", "bic"} and any(p.family == "gaussian" for p in paths),
         "ebic": "ebic" in rules,
         "cv": rules & {"cv", "1se"},
         "plugin": "plugin" in rules or any(fit.treatment for fit in fits),

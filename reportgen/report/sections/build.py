@@ -73,6 +73,8 @@ def _sections(context: Context) -> list[Section]:
 
 
 def _heading(context: Context, name: str) -> str:
+    if name == "lasso" and any(path.method != name for path in context.analysis.lasso_paths):
+        return context.say("common.section.penalised")
     return context.say(SECTIONS[name].title or f"common.section.{name}")
 
 

@@ -61,10 +61,21 @@ class Wording:
                 ("model", "best", "smaller", "against"), lambda name: quoted_model(name, context)
             ),
         }
-        return {
+        return {"measure": context.say(f"findings.measure.{self._loss}")} | {
             key: readable[key](value) if key in readable and value is not None else value
-            for key, value in self.finding.values.items()
+            for key, value in self._values.items()
         }
+
+    @property
+    def _loss(self) -> str:
+        return "rmse" if self["deviance"] is None else "deviance"
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        """Where models are ranked by deviance, it takes the RMSE's place in a sentence."""
+        values = self.finding.values
+        shown = {key: self[key.replace("rmse", self._loss)] for key in values if "rmse" in key}
+        return {**values, **shown}
 
     def _place(self, place: str) -> str:
         kind, _, number = place.partition(" ")
@@ -78,7 +89,7 @@ class Wording:
 
     def _rmse(self, value: float) -> str:
         """With the digits that it takes to tell this finding's errors apart."""
-        errors = {self[key] for key in ("rmse", "best_rmse", "benchmark_rmse")} - {None}
+        errors = {self._values.get(key) or value for key in ("rmse", "best_rmse", "benchmark_rmse")}
         apart = (d for d in (3, 4, 5) if len({numbers.number(e, d) for e in errors}) == len(errors))
         return numbers.number(value, next(apart, 3))
 
@@ -227,6 +238,8 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "sweep": _sweep,
     "lasso_selection": _selection,
     "lasso_empty": _empty,
+    "ridge_shrinkage": _plain,
+    "refit_separates": lambda say: [say("text", n=len(say["models"]))],
     "sigma2_from_cv": lambda say: [say("text"), say("remedy")],
     "structural_break": lambda say: [break_text(say.finding, say.context, say.advice)],
     "row_loss": _row_loss,

@@ -1,4 +1,4 @@
-"""Each LASSO: what its rules chose, its path, and how stable the choice is."""
+"""Each penalised model: what its rules chose, its path, and how stable the choice is."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from reportgen.report.sections.cells import Column
 from reportgen.report.sections.coefficient_table import coefficient_table, merge_alike
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.double_selection import treatment_blocks
-from reportgen.schema.models import INTERCEPT, Fit, LassoPath
+from reportgen.schema.models import INTERCEPT, Fit, LassoPath, Score
 
 MOST_STABILITY_ROWS = 25
 
@@ -44,8 +44,9 @@ def _path_blocks(
         *cells.paragraph(_summary(context, path, chosen)),
         _rules_table(context, path, chosen, refits, f"table-rules-{number}"),
         *cells.present(path_figure(context, path), criteria_figure(context, path)),
-        *_stability_blocks(context, path, chosen, f"table-stability-{number}"),
     ]
+    if path.alpha:
+        blocks += _stability_blocks(context, path, chosen, f"table-stability-{number}")
     if columns := merge_alike(context, [fit for fit in refits if fit.df]):
         blocks.append(coefficient_table(context, f"table-refits-{number}", "lasso.refits", columns))
     return blocks
@@ -58,12 +59,16 @@ def _selected(path: LassoPath, fit: Fit) -> list[str]:
 
 def _summary(context: Context, path: LassoPath, fits: Sequence[Fit]) -> str:
     say = context.say
+    method = say(f"lasso.method.{path.method if path.alpha else 'ridge'}")
     sizes = [len(_selected(path, fit)) for fit in fits]
     least, most = min(sizes), max(sizes)
     key = "none" if not most else "same" if least == most else "range"
     if least and least >= path.candidates:
         key = "all"
+    if not path.alpha:
+        key = "ridge"
     rules = {fit.rule for fit in fits}
+    limit = "lasso.limit" if path.alpha == 1 else "lasso.limit_df"
     by_criterion = not rules.isdisjoint(("aic", "bic", "ebic"))
     agreeing = [
         say("lasso.agree", rules=[context.rule_label(fit) for fit in alike])
@@ -71,12 +76,27 @@ def _summary(context: Context, path: LassoPath, fits: Sequence[Fit]) -> str:
         if len(alike) > 1 and most
     ]
     return say.sentences(
-        say(f"lasso.selects.{key}", n=path.candidates, least=least, most=most),
+        say(f"lasso.selects.{key}", method=method, n=path.candidates, least=least, most=most),
+        *_settings(context, path),
         say("lasso.kept", terms=context.group_labels(path.kept)) * bool(path.kept),
         *agreeing,
         say("lasso.sigma2") * (by_criterion and path.sigma2_source == "cv"),
-        say("lasso.limit", n=path.df_limit) if by_criterion and path.df_limit is not None else "",
+        say(limit, n=path.df_limit) if by_criterion and path.df_limit is not None else "",
     )
+
+
+def _settings(context: Context, path: LassoPath) -> list[str]:
+    say = context.say
+    alpha = f"{path.alpha:.12g}"
+    sentences = [say(f"lasso.family.{path.family}")]
+    if path.alphas:
+        tried = [f"{each:.12g}" for each in sorted(path.alphas)]
+        sentences.append(say("lasso.alpha_chosen", alpha=alpha, tried=tried))
+    elif 0 < path.alpha < 1:
+        sentences.append(say("lasso.alpha", alpha=alpha))
+    if path.pilot:
+        sentences.append(say(f"lasso.pilot.{path.pilot}"))
+    return sentences
 
 
 def _rules_table(
@@ -87,39 +107,52 @@ def _rules_table(
     full = [path.full_ols] if path.full_ols else []
     fits = [*full, *chosen]
     again = [None] * len(full) + [by_choice.get((fit.rule, fit.lambda_)) for fit in chosen]
-    names = [say("lasso.full_ols")] * len(full) + [say(f"lasso.rule.{f.rule}") for f in chosen]
+    plain = say(f"lasso.unpenalised.{path.family}")
+    names = [say("lasso.full_ols", plain=plain)] * len(full)
+    names += [say(f"lasso.rule.{fit.rule}") for fit in chosen]
     inside, outside = say("common.heading.in_sample"), say("common.heading.out_of_sample")
-    r2, cv_r2 = say("common.statistic.r2"), say("lasso.cv_r2")
+    r2, cv, test = say("common.statistic.r2"), "lasso.cv_r2", "lasso.test_r2"
+    if path.family != "gaussian":
+        cv, test = "scoreboard.heading.cv_deviance", "scoreboard.heading.holdout_deviance"
     lambdas = [0.0] * len(full) + [fit.lambda_ for fit in chosen]
     sizes = (
         sum(c.status == "estimated" and c.term != INTERCEPT for c in fit.coefficients)
         for fit in chosen
     )
     refitted = say("lasso.refitted")
+    wide = path.candidates + len(path.kept) >= chosen[0].nobs - 1
+    missing = "no_full_ols" if wide or path.family == "gaussian" else "full_separates"
     columns = [
         cells.text_column(say("lasso.rule_heading"), names),
         Column("λ", cells.number_cells(lambdas)),
         Column(say("lasso.size"), cells.count_cells([*(fit.df for fit in full), *sizes])),
+        Column(say("lasso.df"), cells.count_cells(f.df if path.alpha < 1 else None for f in fits)),
         Column(r2, cells.fit_r2_cells(fits, "r2"), inside),
-        Column(say("common.statistic.adj_r2"), cells.fit_r2_cells(fits, "adj_r2"), inside),
-        Column(cv_r2, cells.r2_cells(fit.cv.r2 if fit.cv else None for fit in fits), outside),
         Column(
-            say("lasso.test_r2"),
-            cells.r2_cells(f.test.r2 if f.test else None for f in fits),
-            outside,
+            say("common.statistic.pseudo_r2"), cells.r2_cells(f.pseudo_r2 for f in fits), inside
         ),
+        Column(say("common.statistic.adj_r2"), cells.fit_r2_cells(fits, "adj_r2"), inside),
+        Column(say(cv), _held_out_cells(path, [fit.cv for fit in fits]), outside),
+        Column(say(test), _held_out_cells(path, [fit.test for fit in fits]), outside),
         Column(r2, cells.fit_r2_cells(again, "r2"), refitted),
-        Column(cv_r2, cells.r2_cells(f.cv.r2 if f and f.cv else None for f in again), refitted),
+        Column(say(cv), _held_out_cells(path, [f.cv if f else None for f in again]), refitted),
     ]
     notes = [
         say.sentences(
             say("lasso.size_note"),
-            say("lasso.refit_note") * bool(refits),
-            say("lasso.no_full_ols") * (not full),
+            say("lasso.refit_note", plain=plain) if refits else "",
+            say("lasso.separated") if path.separated else "",
+            "" if full else say(f"lasso.{missing}", plain=plain),
         ),
         say("common.note.uncentred") * any(not fit.centred for fit in fits),
     ]
     return cells.column_table(table_id, say("lasso.caption", name=path.name), columns, notes)
+
+
+def _held_out_cells(path: LassoPath, scores: Sequence[Score | None]) -> list[Cell]:
+    if path.family == "gaussian":
+        return cells.r2_cells(score.r2 if score else None for score in scores)
+    return cells.number_cells((score.deviance if score else None for score in scores), 4)
 
 
 def _stability_blocks(

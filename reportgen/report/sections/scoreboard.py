@@ -9,12 +9,15 @@ from reportgen.report.document import Block, Cell, Table
 from reportgen.report.sections import cells
 from reportgen.report.sections.cells import BLANK, Column
 from reportgen.report.sections.context import Context
+from reportgen.report.sections.probabilities import probability_blocks
 from reportgen.report.sections.ranking_text import comparison_paragraphs
 from reportgen.report.sections.scoreboard_rows import Entry, ModelSet, panels_of
 from reportgen.schema.analysis import LEVEL, Standing
 from reportgen.schema.models import Fit
 
 OFF_SCALE = "§"
+_SUFFIXES = {"rmse": "", "deviance": "_deviance"}
+"""Each loss has its own columns, which stay blank in the panels that are ranked by the other."""
 
 
 def scoreboard_blocks(context: Context) -> list[Block]:
@@ -26,6 +29,7 @@ def scoreboard_blocks(context: Context) -> list[Block]:
         *comparison_paragraphs(context),
         *cells.present(_scoreboard(context, panels), _evidence(context, panels)),
         *cells.present(*(validation_figure(context, ranking) for ranking in contested)),
+        *probability_blocks(context),
     ]
 
 
@@ -44,6 +48,7 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
             say("scoreboard.note.best") if "best" in styles else "",
             say("scoreboard.note.preferred") if context.preferred else "",
             say("scoreboard.note.df"),
+            say("scoreboard.note.effective_df") if any(fit.df % 1 for fit in models) else "",
             say("scoreboard.note.refit") if any(f.traits.refit for f in models) else "",
         ),
         say("scoreboard.note.jacobian") * any(r.jacobian for r in context.analysis.rankings),
@@ -53,7 +58,12 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
         say("common.note.uncentred") * any(not f.centred and f.r2 is not None for f in models),
         say("common.note.pseudo_r2") * any(fit.pseudo_r2 is not None for fit in models),
         say("scoreboard.note.probability")
-        * any(f.traits.family == "binomial" and f.cv for f in models),
+        * any(
+            e.fit and e.fit.traits.family == "binomial" and e.cv and p.loss == "rmse"
+            for p in panels
+            for e in p.entries
+        ),
+        say("scoreboard.note.deviance") if any(p.loss == "deviance" for p in panels) else "",
     ]
     return replace(table, notes=cells.distinct(notes), sortable=True, models="rows")
 
@@ -98,20 +108,21 @@ def _muted_after_search(column: Column, fits: Sequence[Fit | None]) -> Column:
 def _error_columns(context: Context, panel: ModelSet) -> list[Column]:
     say = context.say
     group = say("common.heading.out_of_sample")
-    rmse = panel.marked("cv", panel.errors("cv"))
-    rmse = [
+    best = panel.marked("cv", panel.errors("cv", panel.loss))
+    errors = [
         replace(cell, mark=OFF_SCALE * panel.off_scale(entry))
-        for entry, cell in zip(panel.entries, rmse, strict=True)
+        for entry, cell in zip(panel.entries, best, strict=True)
     ]
-    holdout = panel.marked("test", panel.errors("test"))
+    spreads = panel.errors("cv", f"{panel.loss}_se")
+    holdout = panel.marked("test", panel.errors("test", panel.loss))
     return [
-        Column(say("scoreboard.heading.cv"), rmse, group),
-        Column(
-            say("common.heading.se"),
-            panel.errors("cv", "rmse_se"),
-            group,
-        ),
-        Column(say("scoreboard.heading.holdout"), holdout, group),
+        Column(say(heading), content if loss == panel.loss else [BLANK] * len(content), group)
+        for loss, suffix in _SUFFIXES.items()
+        for heading, content in (
+            (f"scoreboard.heading.cv{suffix}", errors),
+            ("common.heading.se", spreads),
+            (f"scoreboard.heading.holdout{suffix}", holdout),
+        )
     ]
 
 
@@ -124,7 +135,7 @@ def _rivals(panel: ModelSet) -> list[Standing | None]:
 def _evidence(context: Context, panels: Sequence[ModelSet]) -> Table | None:
     """How sure the ranking is."""
     say = context.say
-    ranked = [panel for panel in panels if any(e.gap and e.gap.rmse for e in panel.entries)]
+    ranked = [panel for panel in panels if any(e.gap and e.gap.size for e in panel.entries)]
     if not ranked:
         return None
     parts = [_evidence_columns(context, panel) for panel in ranked]
@@ -147,8 +158,8 @@ def _evidence_columns(context: Context, panel: ModelSet) -> list[Column]:
     say = context.say
     entries = panel.entries
     validation, holdout = say("scoreboard.heading.validation"), say("common.heading.holdout")
-    sizes = [entry.gap.rmse if entry.gap else None for entry in entries]
-    spreads = [entry.gap.se if entry.gap and entry.gap.rmse else None for entry in entries]
+    sizes = [getattr(entry.gap, panel.loss, None) for entry in entries]
+    spreads = [e.gap.se if e.gap and size else None for e, size in zip(entries, sizes, strict=True)]
     # One more place than the errors have, if that shows why a gap is or is not a tie.
     places = panel.places("cv")
     places += any(numbers.decimals(se, 2) > places for se in spreads if se)
@@ -160,7 +171,14 @@ def _evidence_columns(context: Context, panel: ModelSet) -> list[Column]:
         Column(
             r2, cells.r2_cells(e.cv.r2 if e.cv and e.gap else None for e in entries), validation
         ),
-        Column(say("scoreboard.heading.gap"), gaps, validation),
+        *(
+            Column(
+                say(f"scoreboard.heading.gap{suffix}"),
+                gaps if loss == panel.loss else [BLANK] * len(gaps),
+                validation,
+            )
+            for loss, suffix in _SUFFIXES.items()
+        ),
         Column(say("scoreboard.heading.gap_se"), errors, validation),
         cells.text_column(
             say("common.heading.verdict"), (_verdict(context, e) for e in entries), validation
@@ -184,7 +202,7 @@ def _weight(weight: float | None) -> Cell:
 def _verdict(context: Context, entry: Entry) -> str:
     if entry.gap is None:
         return ""
-    verdict = "unbeaten" if entry.fit is None else "tied" if entry.gap.rmse else "best"
+    verdict = "unbeaten" if entry.fit is None else "tied" if entry.gap.size else "best"
     return context.say(f"scoreboard.verdict.{verdict if entry.gap.tied else 'worse'}")
 
 

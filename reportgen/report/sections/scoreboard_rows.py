@@ -9,7 +9,7 @@ from reportgen.report.sections import cells
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.ranking_text import ranking_title
 from reportgen.schema.analysis import Gap, Ranking, Standing
-from reportgen.schema.models import Fit, Score
+from reportgen.schema.models import Fit, Loss, Score
 
 PREFERRED = "†"
 
@@ -34,9 +34,14 @@ class ModelSet:
     entries: Sequence[Entry]
     ranking: Ranking | None = None
 
+    @property
+    def loss(self) -> Loss:
+        return self.ranking.loss if self.ranking else "rmse"
+
     def places(self, of: str) -> int:
         """For four digits of this panel's 'cv' or 'test' errors."""
-        errors = [s.rmse for entry in self.entries if (s := getattr(entry, of)) and s.rmse]
+        scores = (getattr(entry, of) for entry in self.entries)
+        errors = [error for score in scores if score and (error := score.error(self.loss))]
         places = [numbers.decimals(error, 4) for error in errors] or [0]
         return min(max(places), min(places) + 2)
 

@@ -1,0 +1,38 @@
+"""Penalised least squares, solved from the factor."""
+
+from typing import Any
+
+import numpy as np
+
+from reportgen.design.coding import Indices
+from reportgen.design.folds import Blocks
+from reportgen.models.base import FittedModel
+from reportgen.models.data import ModelData
+from reportgen.models.penalised.base import Estimate, Family, Penalty, PenaltyPath
+from reportgen.models.penalised.elastic_net import ElasticNetPath
+from reportgen.models.penalised.exact import ExactPath
+from reportgen.models.penalised.fit import fit_penalised
+from reportgen.models.penalised.problem import Problem
+from reportgen.models.penalised.ridge import RidgePath
+
+
+def fit_linear(data: ModelData) -> list[FittedModel]:
+    return fit_penalised(data, LeastSquares)
+
+
+class LeastSquares(Family):
+    def path(self, problem: Problem, penalty: Penalty) -> PenaltyPath:
+        if penalty.alpha == 1:
+            return ExactPath(problem, penalty)
+        return (ElasticNetPath if penalty.alpha else RidgePath)(problem, penalty)
+
+    def unpenalised(self, columns: Indices, blocks: Blocks) -> Estimate:
+        solution = self.data.solve(columns, blocks)
+        return Estimate(solution, 0.0 if solution.perfect else solution.rss)
+
+    def criterion(self, loss: np.ndarray, cost: np.ndarray, nobs: int, variance: float) -> Any:
+        """RSS/(nσ²) + cost/n, with σ² held fixed (Zou, Hastie and Tibshirani, 2007)."""
+        return (loss / variance + cost) / nobs
+
+    def measures(self, loss: float, df: float) -> dict[str, Any]:
+        return {"rss": loss}
