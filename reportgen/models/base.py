@@ -65,6 +65,7 @@ class FittedModel:
     """Beside a path, the fit on all of its candidates."""
     instrumented: Instrumented | None = None
     treatment: TreatmentEffect | None = None
+    cell_total: int | None = None
 
     @property
     def link(self) -> Link | None:
@@ -155,6 +156,7 @@ class FittedModel:
             rule=self.rule,
             lambda_=self.lambda_,
             weights=text(data.task.weights) if data.task.weights else None,
+            offset=text(data.task.offset) if data.task.offset else None,
             errors=inference.errors if inference else None,
             no_inference=self.no_inference,
             f_test=inference.wald(slopes) if inference else None,

@@ -93,6 +93,12 @@ class ModelData:
         return float(np.average(values, weights=self.design.training_weights))
 
     @cached_property
+    def is_share(self) -> bool:
+        """The outcome of a logit or probit is not only 0 or 1."""
+        is_binomial = self.task.estimator is not None and self.traits.family == "binomial"
+        return is_binomial and bool((self.design.raw(self.layout.outcome) % 1).any())
+
+    @cached_property
     def blank_coefficients(self) -> list[Coefficient]:
         """Shared by all the rows of a table, which may have thousands of terms."""
         return [Coefficient(name, "omitted", None) for name in self.names(self.layout.regressors)]

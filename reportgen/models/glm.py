@@ -14,6 +14,7 @@ from reportgen.linalg.least_squares import Params
 from reportgen.linalg.regression import Linear, Regression
 from reportgen.models import absorbed_poisson
 from reportgen.models.base import FittedModel
+from reportgen.models.cells import cell_total
 from reportgen.models.data import ModelData
 from reportgen.models.families import Family, family_of
 from reportgen.models.goodness import Goodness
@@ -48,6 +49,7 @@ def fit_glm(data: ModelData) -> list[FittedModel]:
         goodness=likelihood_goodness(data, index, parameters),
         inference=regression.inference,
         regression=regression,
+        cell_total=cell_total(data, outcome, index),
     )
     return [model]
 
@@ -84,7 +86,7 @@ def check_outcome(data: ModelData, outcome: np.ndarray) -> None:
             f"{name} is {private(f'{outcome[wrong[0]]:g}')} at {place}. "
             f"{data.task.estimator.kind} needs an outcome {'of 0 or more' if counts else needs}."
         )
-    if data.task.counts and _is_share(data, outcome):
+    if data.task.counts and data.is_share:
         raise InputError(
             f"{name} is a share, and 'counts' would take it as every member's own outcome, which "
             f'makes the errors far too small. Use weights = "{text(data.task.counts)}".'
@@ -118,10 +120,6 @@ def _log_likelihood(data: ModelData, index: np.ndarray) -> float:
     return float(values.sum() if weights is None else values @ weights)
 
 
-def _is_share(data: ModelData, outcome: np.ndarray) -> bool:
-    return data.traits.family == "binomial" and bool(((outcome > 0) & (outcome < 1)).any())
-
-
 def _regression(
     data: ModelData, family: Family, params: Params, outcome: np.ndarray, index: np.ndarray
 ) -> Regression:
@@ -136,14 +134,14 @@ def _regression(
     root = _orthonormalised(working, params, data.solve(params.columns).root)
     df_resid = design.nobs - width - design.absorbed_df
     # A share varies less than a 0/1 outcome, by Pearson's dispersion as in R's quasibinomial.
-    share = _is_share(data, outcome)
+    variance = float(information * residual @ residual) / df_resid if data.is_share else 1.0
     linear = Linear(
         columns=(*params.columns, _WORKING_RESIDUAL),
         residual=np.eye(width + 1)[-1],
         directions=np.pad(root.T, ((0, 0), (0, 1))),
         beta=params.beta,
         root=root,
-        variance=float(information * residual @ residual) / df_resid if share else 1.0,
+        variance=variance,
         df_resid=df_resid,
         normal=True,
     )

@@ -85,9 +85,11 @@ register(
         needs="instruments",
     )
 )
-register(Estimator("model", "logit", "reportgen.models.glm:fit_glm", LOGIT))
-register(Estimator("model", "probit", "reportgen.models.glm:fit_glm", PROBIT))
-register(Estimator("model", "poisson", "reportgen.models.glm:fit_glm", POISSON))
+register(Estimator("model", "logit", "reportgen.models.glm:fit_glm", LOGIT, ("offset",)))
+register(Estimator("model", "probit", "reportgen.models.glm:fit_glm", PROBIT, ("offset",)))
+register(
+    Estimator("model", "poisson", "reportgen.models.glm:fit_glm", POISSON, ("absorb", "offset"))
+)
 register(
     Estimator(
         "lasso",
