@@ -1,10 +1,10 @@
 """Fixed effects, removed from a column by projection."""
 
 import copy
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from reportgen.design.level_graph import LevelGraph, approximate_inverse
@@ -52,82 +52,102 @@ class FixedEffects:
     def remove(self, values: np.ndarray) -> np.ndarray:
         """The residuals of a weighted regression on the effects."""
         centred = values - values @ self._weights / self._totals.sum()
-        within = self._demean(centred)
+        within = centred - self._means(centred)[self._largest]
         if self._others:
-            within -= self._fitted_others(within)
+            within -= self._sum(self._solve([within])[0])
         rounding = 2e-15 * np.linalg.norm(values)
         spanned = np.linalg.norm(within) <= _SPANNED * np.linalg.norm(centred) + rounding
         return np.zeros_like(within) if spanned else within
 
-    def fitted(self, values: np.ndarray, slack: float = 0.0) -> np.ndarray:
-        """The fitted values of that regression, with up to the share `slack` of them left out."""
-        fitted = self._means(values)[self._largest]
-        if self._others:
-            fitted += self._fitted_others(values - fitted, slack)
-        return fitted
+    def fitted(self, columns: Iterable[np.ndarray], slack: float) -> Iterator[np.ndarray]:
+        """Each column's fitted values in that regression, to within the share `slack`."""
+        return map(self._sum, self._solve(columns, slack))
 
     def estimates(self, values: np.ndarray) -> list[np.ndarray]:
         """For each factor, its levels' effects in a regression of the values on all the factors."""
-        found = [self._means(values)]
-        if self._others:
-            within = values - found[0][self._largest]
-            # Where the largest factor leaves only rounding, the others have nothing to explain.
-            within *= np.linalg.norm(within) > 1e-14 * np.linalg.norm(values)
-            stacked = self._other_effects(within)
-            found = [found[0] - self._means_of(stacked), *np.split(stacked, self._bounds)]
+        found = self._solve([values])[0]
         return [found[position] for position in np.argsort(self._order)]
 
     def _weigh(self, weights: np.ndarray) -> None:
         self._weights = weights
         self._totals = np.bincount(self._largest, weights)
-        if not self._others:
-            return
-        pairs = self._graph.pairs(weights)
-        self._inverses = [approximate_inverse(table, self._totals) for table in pairs]
-        self._pairs = sparse.hstack(pairs, "csr")
-        self._own = self._graph.cross_products(range(1, len(self.codes)), weights)
-        self._level_weight = self._own.diagonal().mean()
+        self._pairs = self._graph.pairs(weights)
+        self._level_totals = [table.sum(axis=0) for table in self._pairs]
+        self._crossings = self._graph.crossings(range(1, len(self.codes)), weights)
+        self._inverses = [approximate_inverse(table, self._totals) for table in self._pairs]
 
     def _means(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._largest, values * self._weights) / self._totals
 
-    def _means_of(self, other_effects: np.ndarray) -> np.ndarray:
-        return self._pairs @ other_effects / self._totals
+    def _sum(self, effects: Sequence[np.ndarray]) -> np.ndarray:
+        total = effects[0][self._largest]
+        for each, factor in zip(effects[1:], self._others, strict=True):
+            total += each[factor]
+        return total
 
-    def _demean(self, values: np.ndarray) -> np.ndarray:
-        return values - self._means(values)[self._largest]
+    def _solve(self, columns: Iterable[np.ndarray], slack: float = 0.0) -> list[list[np.ndarray]]:
+        """For each column the effects of each factor, the largest first."""
+        means, sums, scales = [], [], []
+        for values in columns:
+            means.append(self._means(values))
+            if self._others:
+                within = values - means[-1][self._largest]
+                weighted = within * self._weights
+                # Where the largest factor leaves only rounding, the rest have nothing to explain.
+                left, explained = weighted @ within, self._totals @ means[-1] ** 2
+                scales.append(math.sqrt(left) if left > 1e-28 * explained else 0.0)
+                totals = np.concatenate([np.bincount(factor, weighted) for factor in self._others])
+                sums.append(totals / (scales[-1] or math.inf))
+        if not self._others:
+            return [[each] for each in means]
+        others = np.split(self._other_effects(np.column_stack(sums), slack) * scales, self._bounds)
+        largest = np.column_stack(means) - self._means_of(others)
+        return [[each[:, at].copy() for each in (largest, *others)] for at in range(len(means))]
 
-    def _fitted_others(self, within: np.ndarray, slack: float = 0.0) -> np.ndarray:
-        """What the other factors explain of values that the largest explains nothing of."""
-        stacked = self._other_effects(within, slack)
-        fitted = (-self._means_of(stacked))[self._largest]
-        for effects, factor in zip(np.split(stacked, self._bounds), self._others, strict=True):
-            fitted += effects[factor]
-        return fitted
+    def _other_effects(self, sums: np.ndarray, slack: float) -> np.ndarray:
+        """Levels × columns of length 1. The columns share one search, which is quicker."""
 
-    def _other_effects(self, within: np.ndarray, slack: float = 0.0) -> np.ndarray:
-        own, by_level, weighted = self._own, self._pairs.T, within * self._weights
+        def operator(apply: Callable[[list[np.ndarray]], list[np.ndarray]]) -> LinearOperator:
+            def on_vector(vector: np.ndarray) -> np.ndarray:
+                parts = np.split(vector.reshape(sums.shape), self._bounds)
+                return np.concatenate(apply(parts)).ravel()
+
+            return LinearOperator((sums.size, sums.size), on_vector, dtype=float)
+
         effects, failed = cg(
-            LinearOperator(
-                own.shape, lambda v: own @ v - by_level @ self._means_of(v), dtype=float
-            ),
-            np.concatenate([np.bincount(factor, weighted) for factor in self._others]),
+            operator(self._schur_complement),
+            sums.ravel(),
             rtol=slack,
             # Scaled by the column, as the right-hand side is only rounding when effects nest.
-            atol=_TOLERANCE * np.sqrt(weighted @ within * self._level_weight),
+            atol=_TOLERANCE * math.sqrt(np.concatenate(self._level_totals).mean()),
             maxiter=_MOST_ITERATIONS,
-            M=LinearOperator(own.shape, self._precondition, dtype=float),
+            M=operator(self._preconditioned),
         )
         if failed:
             raise ReportgenError(
                 f"The effects of {', '.join(self.names)} did not converge: few rows connect their "
                 "levels. Absorb fewer factors."
             )
-        return effects
+        return effects.reshape(sums.shape)
 
-    def _precondition(self, residual: np.ndarray) -> np.ndarray:
-        parts = zip(self._inverses, np.split(residual, self._bounds), strict=True)
-        return np.concatenate([inverse(part) for inverse, part in parts])
+    def _means_of(self, effects: Sequence[np.ndarray]) -> np.ndarray:
+        """The other factors' effects, averaged within each level of the largest."""
+        totals = sum(table @ each for table, each in zip(self._pairs, effects, strict=True))
+        return totals / self._totals[:, None]
+
+    def _schur_complement(self, effects: list[np.ndarray]) -> list[np.ndarray]:
+        means = self._means_of(effects)
+        products = [
+            totals[:, None] * each - table.T @ means
+            for totals, each, table in zip(self._level_totals, effects, self._pairs, strict=True)
+        ]
+        for (row, column), table in self._crossings.items():
+            products[row] += table @ effects[column]
+            products[column] += table.T @ effects[row]
+        return products
+
+    def _preconditioned(self, residuals: list[np.ndarray]) -> list[np.ndarray]:
+        return [inverse(each) for inverse, each in zip(self._inverses, residuals, strict=True)]
 
 
 def _is_nested(factor: np.ndarray, cluster: np.ndarray) -> bool:

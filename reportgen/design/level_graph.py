@@ -59,18 +59,14 @@ class LevelGraph:
         """For each later factor, the first factor's levels × its own."""
         return [self._links[0, other].table(weights) for other in range(1, len(self._codes))]
 
-    def cross_products(
+    def crossings(
         self, factors: Sequence[int], weights: np.ndarray | None
-    ) -> sparse.csr_array:
-        """D′WD, for the dummies D of these factors."""
-        blocks = np.full((len(factors), len(factors)), None)
-        for row, first in enumerate(factors):
-            totals = np.bincount(self._codes[first], weights)
-            blocks[row, row] = sparse.diags_array(totals, format="csr", dtype=float)
-            for column, second in enumerate(factors[row + 1 :], row + 1):
-                blocks[row, column] = self._links[first, second].table(weights)
-                blocks[column, row] = blocks[row, column].T.tocsr()
-        return sparse.block_array(blocks, format="csr")
+    ) -> dict[tuple[int, int], sparse.csr_array]:
+        """The table of each two of these factors, by their positions among them."""
+        return {
+            (row, column): self._links[first, second].table(weights)
+            for (row, first), (column, second) in combinations(enumerate(factors), 2)
+        }
 
     def rank(self, factors: Sequence[int]) -> int:
         """Of these factors' dummies.
@@ -83,15 +79,27 @@ class LevelGraph:
         if len(others) > 1 and sum(self._levels[other] for other in others) <= _EXACT_LEVELS:
             pairs = sparse.hstack([self._links[first, other].table() for other in others], "csr")
             if _products(pairs) <= _EXACT_PRODUCTS:
-                own = self.cross_products(others, None).toarray()
-                within = own - _through_groups(pairs, np.bincount(self._codes[first])).toarray()
-                within /= np.sqrt(np.outer(own.diagonal(), own.diagonal()))
-                return self._levels[first] + int(np.sum(np.linalg.eigvalsh(within) > 1e-11))
+                return self._levels[first] + self._rank_within(pairs, others)
         repeated = np.zeros((len(self._codes), len(self._codes)))
         for pair in combinations(factors, 2):
             repeated[pair] = self._links[pair].components()
         levels = sum(self._levels[factor] for factor in factors)
         return levels + round(csgraph.minimum_spanning_tree(-repeated).sum())
+
+    def _rank_within(self, pairs: sparse.csr_array, factors: Sequence[int]) -> int:
+        """Of their dummies, less the means within the groups that `pairs` ties them to."""
+        counts = pairs.sum(axis=0)
+        bounds = np.cumsum([0, *(self._levels[factor] for factor in factors)])
+        # Only the upper triangle is read.
+        within = (
+            np.diag(counts) - _through_groups(pairs, pairs.sum(axis=1) / len(factors)).toarray()
+        )
+        for (row, column), table in self.crossings(factors, None).items():
+            within[slice(*bounds[row : row + 2]), slice(*bounds[column : column + 2])] += (
+                table.toarray()
+            )
+        values = np.linalg.eigvalsh(within / np.sqrt(np.outer(counts, counts)), "U")
+        return int(np.sum(values > 1e-11))
 
 
 def approximate_inverse(
@@ -106,9 +114,11 @@ def approximate_inverse(
     """
     own = pairs.sum(axis=0)
     if _products(pairs) > _WELL_LINKED * pairs.nnz:
-        diagonal = own - (1 / group_totals) @ pairs.power(2)
+        diagonal = own - (1 / group_totals) @ sparse.csr_array(
+            (pairs.data**2, pairs.indices, pairs.indptr), pairs.shape
+        )
         diagonal = np.where(diagonal > 1e-9 * own, diagonal, own)
-        return lambda residual: residual / diagonal
+        return lambda residual: residual / diagonal[:, None]
     edges = sparse.triu(_through_groups(pairs, group_totals), 1, "csr")
     diagonal = edges.sum(axis=0) + edges.sum(axis=1)
     # A Laplacian leaves a constant free in each connected set. Tying one level down fixes it.

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.design.absorb import FixedEffects
 from reportgen.design.matrix import Design
 from reportgen.errors import InputError
 from reportgen.linalg.least_squares import Params
@@ -12,11 +13,16 @@ from reportgen.models.separation import not_converged, separated
 
 _MOST_ITERATIONS = 100
 _MOST_HALVINGS = 60
+_ROWS_AT_ONCE = 8192
 _SETTLED = 1e-6
 """The largest change in a row's index that ends the search."""
 _SLACK = 1e-2
 """What a step may leave of the effects for the next one to remove."""
+_FINAL_SLACK = 1e-7
+_STALE = 0.5
+"""The effects are removed from the columns again once some row's index has moved this far."""
 _RUNAWAY = 1e-2
+_FAR = 20.0
 
 
 def maximise(data: ModelData) -> tuple[Params, Design]:
@@ -43,12 +49,14 @@ def maximise(data: ModelData) -> tuple[Params, Design]:
     mean = (outcome + (np.bincount(largest, outcome) / np.bincount(largest))[largest]) / 2
     beta, index = np.zeros(len(columns)), np.zeros(design.nobs) + offset
     working = np.log(mean) - offset + outcome / mean - 1
+    drift = 0.0
     for iteration in range(_MOST_ITERATIONS):
         weights = prior * mean
         effects = design.effects.reweighted(weights)
-        for values in within:
-            values -= effects.fitted(values, _SLACK)
-        change = effects.fitted(working, _SLACK / 10)
+        if drift > _STALE:
+            _remove(effects, within, _SLACK)
+            drift = 0.0
+        (change,) = effects.fitted([working], _SLACK / 10)
         step = _slopes(within, root, weights, working - change)
         change += step @ within
         # Only rows of zeros can be separated: their index falls for ever, and no other moves.
@@ -56,6 +64,7 @@ def maximise(data: ModelData) -> tuple[Params, Design]:
         share = _uphill(outcome * prior, weights, change) if iteration and not settled else 1.0
         beta += share * step
         index += share * change
+        drift += share * np.abs(change).max()
         mean = np.exp(index.clip(-600, 600))
         if iteration and settled:
             break
@@ -64,22 +73,32 @@ def maximise(data: ModelData) -> tuple[Params, Design]:
         raise not_converged()
     if np.abs(step) @ [np.ptp(design.replaced[column][:]) for column in columns] > _RUNAWAY:
         raise separated(data, Params(columns, step))
-    effects = design.effects.reweighted(prior * mean)
-    for values in within:
-        values -= effects.fitted(values)
+    # Rows that the effects alone separate are left with no weight, as they would be in the limit.
+    index[change < -_RUNAWAY] -= _FAR
+    effects = design.effects.reweighted(prior * np.exp(index.clip(-600, 600)))
+    _remove(effects, within, _FINAL_SLACK)
     design = design.with_columns(dict(zip(columns, within, strict=True)))
     absorbed_index = index - offset - beta @ within
     return Params(columns, beta), replace(design, effects=effects, absorbed_index=absorbed_index)
+
+
+def _remove(effects: FixedEffects, columns: np.ndarray, slack: float) -> None:
+    for values, fitted in zip(columns, effects.fitted(columns, slack), strict=True):
+        values -= fitted
 
 
 def _slopes(
     within: np.ndarray, root: np.ndarray, weights: np.ndarray, target: np.ndarray
 ) -> np.ndarray:
     """Weighted least squares. `root` makes the columns nearly orthogonal, which keeps digits."""
-    lengths = np.sqrt(weights)
-    rotated = root.T @ within
-    rotated *= lengths
-    return root @ np.linalg.lstsq(rotated @ rotated.T, rotated @ (target * lengths), rcond=None)[0]
+    products, sums = np.zeros((len(root), len(root))), np.zeros(len(root))
+    for start in range(0, len(target), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        rotated = root.T @ within[:, rows]
+        weighted = rotated * weights[rows]
+        products += weighted @ rotated.T
+        sums += weighted @ target[rows]
+    return root @ np.linalg.lstsq(products, sums, rcond=None)[0]
 
 
 def _uphill(outcome: np.ndarray, mean: np.ndarray, change: np.ndarray) -> float:
