@@ -10,20 +10,18 @@ from reportgen.errors import InputError, did_you_mean, private
 
 
 def numbers_of(column: Column, name: str) -> np.ndarray:
-    if column.kind == "number":
-        return column.values
     if column.kind == "date":
         raise InputError(
             f"{name} holds dates, not numbers. Leave it out, make it [data] time and use trend(), "
             f"or use year({name}) or C({name})."
         )
-    if column.level_numbers is None:
+    if column.kind == "category" and column.level_numbers is None:
         example = private("".join(column.levels[:1]))
         raise InputError(
             f"{name} holds text such as '{example}', not numbers. "
             f'Compare it with a level, as in I({name} == "{example}").'
         )
-    return np.append(column.level_numbers, np.nan)[column.values]
+    return column.numbers
 
 
 def group_codes(column: Column) -> np.ndarray:

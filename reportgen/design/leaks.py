@@ -12,30 +12,40 @@ from reportgen.schema.models import Leak
 
 
 def find_leak(task: Task, scope: Scope) -> Leak | None:
-    """The first such term. The design is made once for all folds, so no fold can unlearn it."""
+    """The first such term, or the first that no fold could unlearn if there is one."""
+    return min(_leaks(task, scope), key=lambda found: found[1], default=(None,))[0]
+
+
+def can_relearn(task: Task, scope: Scope) -> bool:
+    """Whether nothing would leak if each fold took its statistics from its own training rows."""
+    return bool(task.leak) and all(curable for _, curable in _leaks(task, scope))
+
+
+def _leaks(task: Task, scope: Scope) -> Iterator[tuple[Leak, bool]]:
     outcome = task.formula.outcome
     if not scope.calls(task.variables, "lag", "diff", "lead", *LEARNED):
-        return None
+        return
     own = _columns(outcome, scope)
     others = [node for node in task.variables if node != outcome]
     for node in others if task.absorb else ():
         if scope.calls([node], "lag", "diff") and _columns(node, scope) & own:
-            return Leak(text(node), "absorbed", in_outcome=False)
+            yield Leak(text(node), "absorbed", in_outcome=False), False
     for node in (*others, outcome):
         for call in _calls(node, scope):
             source = _columns(call.operands[0], scope)
             if call.function == "lead":
                 if node != outcome and source & own:
-                    return Leak(text(node), "future", in_outcome=False)
+                    yield Leak(text(node), "future", in_outcome=False), False
                 continue
             # The bounds of assets say nothing of profit / assets, but its group means may.
             is_of_outcome = source & own if grouping(call) else source >= own
             if is_of_outcome and not _is_harmless(call, node, task, scope):
-                return Leak(text(node), "statistic", in_outcome=node == outcome)
+                # A group's mean holds each training row's own outcome, whoever learns it.
+                curable = node == outcome or not grouping(call)
+                yield Leak(text(node), "statistic", in_outcome=node == outcome), curable
     # A training row's outcome two periods ahead is not yet known when the next row is predicted.
     if _periods_ahead(outcome, scope) > 1:
-        return Leak(text(outcome), "future", in_outcome=True)
-    return None
+        yield Leak(text(outcome), "future", in_outcome=True), False
 
 
 def _columns(node: Node, scope: Scope) -> set[str]:

@@ -34,6 +34,7 @@ _TOKEN = re.compile(
 _SPELLINGS = {"**": "^", "&&": "&", "||": "|", "and": "&", "or": "|", "not": "!", "in": "%in%"}
 _SPELLINGS |= dict.fromkeys("～〜˜∼", "~") | {"＋": "+", "＊": "*", "−": "-", "–": "-"}
 _ALIASES = {"factor": "C", "as.factor": "C", "ln": "log"}
+_INFINITIES = (Name("Inf"), Operation(("-",), (Name("Inf"),)))
 _TRUTH = {"TRUE": 1.0, "true": 1.0, "True": 1.0, "FALSE": 0.0, "false": 0.0, "False": 0.0}
 
 
@@ -158,6 +159,10 @@ class _Parser:
             raise self.error(f"{function}() got {len(arguments)} arguments", remedy, token)
         if function in ("lag", "lead") and len(operands) == 1:
             operands += (Literal(1.0),)
+        if function == "cut" and is_call(operands[1], "c"):
+            # R needs these to keep the rows beyond the breaks. Here the ends are always open.
+            breaks = (node for node in children(operands[1]) if node not in _INFINITIES)
+            operands = operands[0], Call("c", tuple(breaks))
         return Call(function, operands + by)
 
     def arguments(self, closer: str, depth: int, keyword: str | None = None) -> tuple[Node, ...]:

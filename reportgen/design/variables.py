@@ -233,10 +233,7 @@ class Variables:
         return self._calendar().earlier(-periods if ahead else periods)
 
     def _lagged(self, column: Column, order: Node | None, ahead: bool = False) -> Column:
-        earlier = self._earlier(order, ahead)
-        values = column.values[earlier]
-        values[earlier < 0] = {"category": -1, "number": np.nan, "date": "NaT"}[column.kind]
-        return replace(column, values=values)
+        return column.gather(self._earlier(order, ahead))
 
 
 def _is_text(node: Node) -> bool:

@@ -111,7 +111,8 @@ def test_new_rows_get_what_the_fitted_rows_taught():
         ("y ~ mean(y, by = year)", False),
         ("log(y + 9) ~ lag(own)", False),
         ("y ~ lead(y)", False),
-        ("winsor(y, 0.05) ~ x0", True),
+        ("winsor(y, 0.05, by = year) ~ x0", True),
+        ("winsor(lead(y, 3), 0.05) ~ x0", True),
         ("lead(y, 3) ~ x0", True),
     ],
 )
@@ -132,6 +133,12 @@ def test_what_has_seen_the_test_outcomes_is_not_validated(formula, ranked):
 )
 def test_harmless_uses_are_validated(formula):
     assert ols(panel(), formula, PANEL).cv
+
+
+def test_cut_takes_the_open_ends_that_r_needs():
+    frame = panel()
+    as_in_r, plain = (ols(frame, f"y ~ cut(x0, c({b}))") for b in ("-Inf, 0, 1, Inf", "0, 1"))
+    assert estimates(as_in_r) == estimates(plain)
 
 
 def test_scaling_the_outcome_changes_only_the_units_of_validation():

@@ -42,7 +42,6 @@ class Link:
         if self._timing or not aggregate:
             self._refuse_repeats(key_codes(exact.values()), list(own.values()))
         self._main_groups, self._groups = np.split(key_codes(shared.values()), [main.rows])
-        self._count = max(self._main_groups.max(), self._groups.max()) + 1
         others = [column for name, column in own.items() if name != self._time]
         self._units = key_codes(others) if others else np.zeros(table.rows, int)
         self._matches = self._row_for_each(np.flatnonzero(self._groups >= 0))
@@ -76,12 +75,10 @@ class Link:
                 "add the column that tells them apart to 'on', or make the table wide."
             )
 
-    def _row_for_each(self, rows: np.ndarray) -> np.ndarray:
-        """For each row of the main table, the last of these rows that has its key, or -1."""
-        last = ~pd.Index(self._groups[rows]).duplicated(keep="last")
-        by_group = np.full(self._count + 1, -1)
-        by_group[self._groups[rows[last]]] = rows[last]
-        return by_group[self._main_groups]
+    def _row_for_each(self, rows: np.ndarray, which: str = "last") -> np.ndarray:
+        """For each row of the main table, the first or last of these rows with its key, or -1."""
+        chosen = pd.Series(rows).groupby(self._groups[rows]).agg(which)
+        return chosen.reindex(self._main_groups, fill_value=-1).to_numpy()
 
     def bring(self, name: str) -> Typed:
         """A column of the joined table, on the rows of the main one."""
@@ -94,8 +91,7 @@ class Link:
             rows = rows[np.argsort(self._timing.joined.values[rows], kind="stable")]
             self._note_unfinished(name, rows, self._timing)
         if self._aggregate in ("first", "last"):
-            chosen = self._row_for_each(rows if self._aggregate == "last" else rows[::-1])
-            return typed._replace(column=column.gather(chosen))
+            return typed._replace(column=column.gather(self._row_for_each(rows, self._aggregate)))
         if column.kind != "number" and column.level_numbers is None:
             raise InputError(
                 f"{self.source}, column '{name}': it holds no numbers, so it has no "
