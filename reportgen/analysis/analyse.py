@@ -14,10 +14,10 @@ from reportgen.analysis.findings.rules import find
 from reportgen.analysis.model_data import make_model_data
 from reportgen.analysis.nesting import nested_steps
 from reportgen.analysis.own_rows import on_own_rows
+from reportgen.analysis.relearning import validator_for
 from reportgen.analysis.sweeps import run_sweep
 from reportgen.analysis.threads import shared_cores
 from reportgen.analysis.time_series import forecast
-from reportgen.analysis.validation import Validator
 from reportgen.design.expression import text
 from reportgen.design.matrix import Design
 from reportgen.design.scope import located
@@ -130,8 +130,9 @@ def _work(study: Study, data: ModelData) -> list[Examined] | Sweep:
         if isinstance(task.table, SweepSpec):
             return run_sweep(data, task.table, study.spec.validation.seed)
         assert task.estimator is not None
-        validator = Validator(data, wanted=study.spec.purpose == "compare")
-        return [examine(study, validator, model) for model in task.estimator.load()(data)]
+        validator = validator_for(data, wanted=study.spec.purpose == "compare")
+        models = task.estimator.load()(validator.data)
+        return [examine(study, validator, model) for model in models]
 
 
 def _records(examined: Sequence[Examined]) -> tuple[Fit, ...]:
