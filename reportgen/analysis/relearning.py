@@ -48,10 +48,16 @@ def _relearned(data: ModelData, split: Split) -> ModelData | None:
         teaching &= periods <= periods[coder.rows.positions[trains]].max()
     variables = replace(variables, teaching_rows=teaching)
     learned = [node for node in task.variables if variables.scope.calls([node], *LEARNED)]
-    if any(variables.column(node).missing[coder.selector].any() for node in learned):
-        return None
     columns = sorted({0, *layout.slopes, *layout.extra_columns, layout.outcome})
-    design = replace(design, coder=coder.recomputed(variables, learned))
+    values = {node: coder.variable(node).values for c in columns for node, _ in coder.pieces[c]}
+    for node in learned:
+        column = variables.column(node).take(coder.selector)
+        if column.missing.any() or node not in values:
+            return None
+        values[node] = column.values
+    own = coder.applied_to(variables, len(trains), values)
+    own.rows, own.selector = coder.rows, coder.selector
+    design = replace(design, coder=own)
     if effects := design.effects:
         changed = [c for c in columns if any(node in learned for node, _ in coder.pieces[c])]
         design = design.with_columns({c: effects.remove(design.raw(c)) for c in changed})

@@ -30,7 +30,12 @@ def scaled_by_group(frame, training):
         ("winsor(y, 0.1)", winsorised, "ols", sm.families.Gaussian),
         ("winsor(y, 0.1)", winsorised, "poisson", sm.families.Poisson),
         ("scale(y, by = g)", scaled_by_group, "ols", sm.families.Gaussian),
-        ("I(y > median(y))", lambda f, t: 1.0 * (f.y > t.y.median()), "logit", sm.families.Binomial),
+        (
+            "I(y > median(y))",
+            lambda f, t: 1.0 * (f.y > t.y.median()),
+            "logit",
+            sm.families.Binomial,
+        ),
     ],
 )
 def test_each_fold_learns_from_its_training_rows(outcome, define, kind, family):
