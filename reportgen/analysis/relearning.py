@@ -99,7 +99,7 @@ class RelearningValidator(Validator):
             return super().predictions(fits, splits, link)
         predicted = np.full(len(self.design.folds.block_of_row), np.nan)
         for params, split in zip(fits, splits, strict=True):
-            rows = self._tested(split)
+            rows = self._rows_of(split)
             predicted[rows] = self._folds[split].predictions([params], [split], link)[rows]
         return predicted
 
@@ -108,7 +108,7 @@ class RelearningValidator(Validator):
         """Each row's outcome as the fit that tests it would define it."""
         values = Validator(self.data).outcome
         for split, fold in self._folds.items():
-            rows = self._tested(split)
+            rows = self._rows_of(split)
             values[rows] = fold.outcome[rows]
         return values
 
@@ -116,5 +116,5 @@ class RelearningValidator(Validator):
     def _needs_rows(self) -> bool:
         return True
 
-    def _tested(self, split: Split) -> np.ndarray:
+    def _rows_of(self, split: Split) -> np.ndarray:
         return np.isin(self.design.folds.block_of_row, split.test)
