@@ -6,15 +6,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from reportgen.analysis.balance import balance
 from reportgen.analysis.breaks import find_breaks
 from reportgen.analysis.comparison import rank
 from reportgen.analysis.description import describe
 from reportgen.analysis.examine import Examined, examine
 from reportgen.analysis.findings.rules import find
 from reportgen.analysis.model_data import make_model_data
+from reportgen.analysis.multiplicity import with_adjusted_p_values
 from reportgen.analysis.nesting import nested_steps
 from reportgen.analysis.own_rows import on_own_rows
 from reportgen.analysis.relearning import validator_for
+from reportgen.analysis.splits import split_tests
 from reportgen.analysis.sweeps import run_sweep
 from reportgen.analysis.threads import shared_cores
 from reportgen.analysis.time_series import forecast
@@ -52,7 +55,10 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
             sweeps += [result] if isinstance(result, Sweep) else []
             examined += [] if isinstance(result, Sweep) else result
         descriptions, correlations = describe(_described(tables, examined))
-        fits = _records(examined)
+        splits = split_tests((each.model for each in examined), study.focus)
+        with located("summary"):
+            means = balance(study, study.balance) if study.balance else None
+        fits = with_adjusted_p_values(_records(examined))
         paths = _paths(study, examined)
     _require_distinct([fit.name for fit in fits])
     validators = {each.model.data.task.name: each.ranked_by for each in examined}
@@ -72,6 +78,8 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
         main=spec.main,
         left_out=study.left_out,
         lasso_paths=paths,
+        splits=splits,
+        balance=means,
         sweeps=tuple(sweeps),
         descriptions=descriptions,
         correlations=correlations,

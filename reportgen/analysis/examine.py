@@ -6,6 +6,7 @@ from typing import Any
 from reportgen.analysis.diagnostics import diagnose
 from reportgen.analysis.effects.variables import Effects, doubted
 from reportgen.analysis.findings.time_series import drifts_apart
+from reportgen.analysis.hypotheses import tested_hypotheses
 from reportgen.analysis.smearing import LevelValidator, meets_its_level
 from reportgen.analysis.time_series import with_unit_roots
 from reportgen.analysis.validation import Validator
@@ -33,6 +34,8 @@ def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
     trained = validator.train(model)
     evidence: dict[str, Any] = {
         "folds": validator.plan,
+        "column": model.data.task.column,
+        "tests": tested_hypotheses(model, study.tests.get(model.data.task.name, {})),
         "leak": model.data.task.leak,
         "cv": validator.cv(model, trained),
         "test": validator.test(model),

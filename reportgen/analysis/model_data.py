@@ -1,5 +1,6 @@
 """A study's tasks, each with the design and the factor that it shares with others."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -7,7 +8,7 @@ from reportgen.design.clusters import with_implied_errors
 from reportgen.design.expression import Name, Node, walk
 from reportgen.design.formula import interacted
 from reportgen.design.matrix import make_design
-from reportgen.design.scope import located
+from reportgen.design.scope import Scope, located
 from reportgen.design.study import Study
 from reportgen.design.tasks import Task
 from reportgen.linalg.factor import Factor
@@ -39,7 +40,7 @@ def make_model_data(study: Study) -> list[ModelData]:
             for layout in layouts
             for column in layout.slopes
             if any(related.intersection(part.columns) for part in terms[column].parts)
-            and _is_focus(study, [node for node, _ in pieces[column]])
+            and involves(scope, [node for node, _ in pieces[column]], study.focus)
         )
         for task, layout in zip(tasks, layouts, strict=True):
             task = with_implied_errors(task, study.variables, design.coder.rows.training)
@@ -48,6 +49,7 @@ def make_model_data(study: Study) -> list[ModelData]:
     return [found[task.name] for task in study.tasks]
 
 
-def _is_focus(study: Study, nodes: list[Node]) -> bool:
-    reached = {*chain(*map(walk, nodes)), *map(Name, study.variables.scope.reach(nodes))}
-    return any(target in reached or interacted(target) == set(nodes) for target in study.focus)
+def involves(scope: Scope, nodes: list[Node], focus: Sequence[Node]) -> bool:
+    """Whether the product of `nodes` is built from one of the focus variables."""
+    reached = {*chain(*map(walk, nodes)), *map(Name, scope.reach(nodes))}
+    return any(target in reached or interacted(target) == set(nodes) for target in focus)

@@ -160,6 +160,12 @@ class Coder:
             self._held[node] = held
         return self._held[node]
 
+    def column(self, pieces: tuple[Piece, ...]) -> int:
+        """The product of these pieces, outside any formula and so with no reference level."""
+        for node, _ in pieces:
+            self.variable(node)
+        return self._column(pieces, {})
+
     def noise(self, column: int) -> float:
         """The typical error in one of a column's values, from storage in single precision."""
         held = [self._held[node] for node, _ in self.pieces[column]]

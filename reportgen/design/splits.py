@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.design.categories import as_category
 from reportgen.design.expression import text
+from reportgen.design.level_order import in_numeric_order
 from reportgen.design.sample import Sampler
 from reportgen.design.scope import located
 from reportgen.design.tasks import Task
@@ -31,6 +32,7 @@ def _by_level(sampler: Sampler, task: Task) -> list[Task]:
     with located(task.place):
         column = as_category(sampler.variables.column(task.split), name)
         levels = [column.levels[code] for code in np.unique(column.values[rows])]
+        levels = levels if column.level_numbers else in_numeric_order(levels)
         if len(levels) > MOST_LEVELS:
             raise InputError(
                 f"split: {name} has {len(levels):,} values, and a table takes {MOST_LEVELS}. "

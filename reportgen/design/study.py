@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from reportgen.data.dataset import Dataset
+from reportgen.design.balance import BalancePlan, plan_balance
 from reportgen.design.calendar import Calendar, make_calendar
 from reportgen.design.categories import group_codes
 from reportgen.design.coding import Coder, Layout, Vocabulary
@@ -17,6 +18,7 @@ from reportgen.design.folds import Folds
 from reportgen.design.functions import LEARNED
 from reportgen.design.future import check_forecast
 from reportgen.design.leaks import find_leak
+from reportgen.design.model_tests import Tests, read_tests
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
 from reportgen.design.splits import split_tasks
@@ -24,6 +26,7 @@ from reportgen.design.tasks import Task, resolve_tasks
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError, private
 from reportgen.schema.analysis import Sample
+from reportgen.schema.models import Term
 from reportgen.spec import Spec
 
 
@@ -41,6 +44,9 @@ class Study:
     vocabulary: Vocabulary
     left_out: dict[str, str] = field(default_factory=dict)
     """See `Analysis.left_out`."""
+    tests: dict[str, Tests] = field(default_factory=dict)
+    """By task name."""
+    balance: BalancePlan | None = None
 
     @property
     def samples(self) -> dict[str, Sample]:
@@ -51,6 +57,11 @@ class Study:
 
     def task(self, name: str) -> Task:
         return next(task for task in self.tasks if task.name == name)
+
+    def terms(self, task: Task) -> list[Term]:
+        """One for each of its coefficients."""
+        coder = self.coders[self.sample_of(task)]
+        return [coder.terms[column] for column in self.layouts[task.name].regressors]
 
     def alone(self, task: Task) -> "Study":
         """As if the spec had no other model."""
@@ -76,7 +87,10 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
     tasks = split_tasks(sampler, tasks)
     rows = _samples(spec, sampler, tasks)
     focus = choose_focus(spec, variables, tasks)
-    return replace(_laid_out(spec, variables, tasks, rows, focus), left_out=left_out)
+    study = replace(_laid_out(spec, variables, tasks, rows, focus), left_out=left_out)
+    tests = read_tests(tasks, study.terms, in_batch=bool(spec.by))
+    with located("summary"):
+        return replace(study, tests=tests, balance=plan_balance(spec, scope, tasks))
 
 
 def _laid_out(
@@ -122,6 +136,9 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
                     "held-out rows have no absorbed effects to predict with. "
                     f"Remove 'holdout', or replace 'absorb' with C({text(task.absorb[0])})."
                 )
+    with problems.at("summary"):
+        summarised = (spec.summary.by, *spec.summary.variables) if spec.summary else ()
+        where += map(scope.expression, summarised)
     problems.refuse()
     tasks = [replace(task, leak=find_leak(task, scope)) for task in tasks]
     where += [task.where for task in tasks if task.where]

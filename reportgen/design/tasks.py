@@ -22,6 +22,7 @@ from reportgen.design.factors import cluster_name, factor
 from reportgen.design.formula import Formula, FormulaTerm, expand, sides
 from reportgen.design.scope import Problems, Scope
 from reportgen.errors import InputError, did_you_mean
+from reportgen.schema.columns import TableColumn
 from reportgen.schema.models import Leak
 from reportgen.spec import Spec
 from reportgen.spec.estimators import OPTIONS, Estimator, estimator_for
@@ -81,6 +82,14 @@ class Task:
         name = f"{self.name[:-1]}, {tag}]" if self.parent else f"{self.name} [{tag}]"
         table = self.table.model_copy(update={"name": name})
         return replace(self, table=table, parent=self.parent or self.name)
+
+    @property
+    def column(self) -> TableColumn | None:
+        if self.parent is None:
+            return None
+        by_outcome = bool(getattr(self.table, "outcomes", ()))
+        split = text(self.split) if self.split else None
+        return TableColumn(self.parent, by_outcome, split, self.level)
 
     @property
     def name(self) -> str:
@@ -271,7 +280,7 @@ class _Resolver:
 
 
 _MODEL_KEYS = ("kind", "endogenous", "instruments")
-_COLUMN_KEYS = ("where", "split", "outcomes")
+_COLUMN_KEYS = ("where", "split", "outcomes", "tests")
 
 
 def _within_levels(formula: Formula, split: Node | None) -> Formula:

@@ -42,6 +42,11 @@ def fixed(value: float, places: int, significant: int = 3) -> str:
     return _minus(f"{value:,.{places}f}")
 
 
+def rounded(value: float, places: int) -> str:
+    """Exactly `places` after the point, for an author who asks for that."""
+    return _minus(f"{value:z,.{places}f}") if math.isfinite(value) else number(value)
+
+
 def estimate_decimals(estimate: float, error: float | None, significant: int = 3) -> int:
     """The places that an estimate shares with its standard error and interval."""
     places = decimals(max(abs(estimate), error or 0), significant)

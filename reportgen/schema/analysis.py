@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reportgen.schema.balance import Balance
+from reportgen.schema.columns import SplitTest
 from reportgen.schema.models import (
     Effect,
     Fit,
@@ -255,6 +257,8 @@ class Analysis:
     rankings: tuple[Ranking, ...] = ()
     not_ranked: tuple[NotRanked, ...] = ()
     nested: tuple[NestedStep, ...] = ()
+    splits: tuple[SplitTest, ...] = ()
+    balance: Balance | None = None
     sweeps: tuple[Sweep, ...] = ()
     forecasts: tuple[Forecast, ...] = ()
     outlook: tuple[Outlook, ...] = ()

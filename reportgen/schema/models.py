@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reportgen.schema.columns import Hypothesis, TableColumn
 from reportgen.schema.traits import Traits
 
 INTERCEPT = "Intercept"
@@ -374,6 +375,10 @@ class Fit:
     """Logit, probit and Poisson: of every variable."""
     error_checks: tuple[ErrorCheck, ...] = ()
     diagnostics: Diagnostics | None = None
+    column: TableColumn | None = None
+    tests: tuple[Hypothesis, ...] = ()
+    adjusted_p_values: dict[str, float] = field(default_factory=dict)
+    """By term: Holm's, over the outcomes of its table."""
 
     @property
     def ranked_cv(self) -> Score | None:

@@ -12,6 +12,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 MAX_ALPHAS = 20
 MAX_FOLDS = 200
 MAX_OUTCOMES = 200
+MAX_TESTS = 50
 _METHOD_NAMES = {
     "lasso": "LASSO",
     "ridge": "Ridge",
@@ -61,6 +62,8 @@ class _Estimated(ErrorOptions):
 class ModelSpec(_Estimated):
     endogenous: Names = ()
     instruments: Names = ()
+    tests: Names = Field((), max_length=MAX_TESTS)
+    """Hypotheses about the coefficients. Commas join equations into one joint test."""
 
 
 class LassoSpec(_Estimated):
@@ -104,6 +107,16 @@ class LassoSpec(_Estimated):
             object.__setattr__(self, "name", _METHOD_NAMES[self.method])
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_tests(cls, table: object) -> object:
+        if isinstance(table, dict) and "tests" in table:
+            raise ValueError(
+                "'tests' need standard errors, which selection leaves invalid; "
+                "put them on a [[model]]"
+            )
+        return table
+
     @model_validator(mode="after")
     def _has_something_to_report(self) -> Self:
         if not (self.rules or self.lambdas or self.treatment):
@@ -122,6 +135,14 @@ class SweepSpec(SpecTable):
         if (self.add is None) == (self.noise is None):
             raise ValueError("give either 'add' or 'noise'")
         return self
+
+
+class SummarySpec(SpecTable):
+    """Means by group, on the rows of the main model."""
+
+    by: str = Field(min_length=1)
+    variables: Names = ()
+    """By default, that model's outcome and regressors."""
 
 
 class ValidationSpec(SpecTable):

@@ -12,6 +12,7 @@ from reportgen.spec.sections import SECTIONS
 
 STATISTICS = (
     "nobs",
+    "clusters",
     "df",
     "outcome_mean",
     "r2",
@@ -95,10 +96,28 @@ class TableSpec(SpecTable):
     """Models under a shared heading."""
     stars: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field((0.1, 0.05, 0.01), max_length=4)
     digits: int = Field(3, ge=1, le=12)
-    statistics: Names = ("nobs", "r2", "adj_r2", "within_r2", "pseudo_r2", "lambda")
+    decimals: int | None = Field(None, ge=0, le=12)
+    """The same places for every estimate, instead of `digits` significant ones."""
+    numbered: bool = False
+    panels: dict[str, Names] | Literal["outcome", "split"] = {}
+    """Models by the title of their panel, or what to make panels of."""
+    statistics: Names = ("nobs", "clusters", "r2", "adj_r2", "within_r2", "pseudo_r2", "lambda")
     rows: dict[str, dict[str, str]] = {}
     """The author's own rows: text by row name and model."""
     notes: Names = ()
+
+    @model_validator(mode="after")
+    def _rounds_one_way(self) -> Self:
+        if self.decimals is not None and "digits" in self.model_fields_set:
+            raise ValueError("'digits' and 'decimals' exclude each other; keep one")
+        return self
+
+    @field_validator("panels", mode="before")
+    @classmethod
+    def _names_panels(cls, value: object) -> object:
+        if not isinstance(value, dict) and value not in ("outcome", "split"):
+            raise ValueError('write "outcome", "split", or a table of titles and their models')
+        return value
 
     @field_validator("hide", mode="before")
     @classmethod

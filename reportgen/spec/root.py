@@ -7,7 +7,14 @@ from pydantic import PrivateAttr
 
 from reportgen.spec.base import Names
 from reportgen.spec.forecast import ForecastSpec
-from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec, ValidationSpec
+from reportgen.spec.models import (
+    ErrorOptions,
+    LassoSpec,
+    ModelSpec,
+    SummarySpec,
+    SweepSpec,
+    ValidationSpec,
+)
 from reportgen.spec.operations import AlertSpec, DeliverySpec, HistorySpec, ScheduleSpec
 from reportgen.spec.presentation import ReportSpec, TableSpec, UnitSpec
 from reportgen.spec.source import DataSpec
@@ -30,6 +37,7 @@ class Spec(ErrorOptions):
     model: tuple[ModelSpec, ...] = ()
     lasso: tuple[LassoSpec, ...] = ()
     sweep: tuple[SweepSpec, ...] = ()
+    summary: SummarySpec | None = None
     validation: ValidationSpec = ValidationSpec()
     forecast: ForecastSpec | None = None
     report: ReportSpec = ReportSpec()

@@ -48,6 +48,13 @@ SECTION_KINDS = (
     SectionKind("changes", "changes.changes_blocks"),
     SectionKind("background"),
     SectionKind(
+        "balance",
+        "balance.balance_blocks",
+        {"balance": "table-balance"},
+        in_brief=True,
+        title="tables.balance.title",
+    ),
+    SectionKind(
         "scoreboard",
         "scoreboard.scoreboard_blocks",
         {
@@ -70,6 +77,9 @@ SECTION_KINDS = (
             "focus_effect": _EFFECT,
             "instrumented_effect": _EFFECT,
             "treatment_effect": f"table-treatment {_EFFECT}",
+            "split_test": "table-splits table-coefficients",
+            "many_outcomes": "table-coefficients",
+            "hypothesis": "table-coefficients",
             "weak_instruments": "table-instrument-tests table-first-stages",
             "overidentification": "table-instrument-tests",
             "omitted_terms": "table-coefficients",

@@ -68,7 +68,8 @@ def _finding(
     analysis: Analysis, code: str, variable: str, outcome: str, fits: list[Fit]
 ) -> Finding:
     quoted = _quoted(analysis, fits)
-    rest = [fit for fit in fits if fit is not quoted]
+    groups = [fit for fit in fits if _is_other_group(fit, quoted)]
+    rest = [fit for fit in fits if fit is not quoted and not _is_other_group(fit, quoted)]
     effects = effects_of(quoted, variable)
     is_fullest = bool(rest) and parameters(fullest(rest)) < parameters(quoted)
     values = {
@@ -79,8 +80,24 @@ def _finding(
         "others": _others(rest, effects[0]) if len(effects) == 1 else [],
         "fullest": is_fullest and not is_main(analysis, quoted),
     }
+    if groups:
+        values["groups"] = [
+            {"model": fit.name, "effects": list(map(_plain, effects_of(fit, variable)))}
+            for fit in groups
+        ]
     return Finding(
         code, "info", values | _own_rows(analysis, quoted, effects) | _method(code, quoted)
+    )
+
+
+def _is_other_group(fit: Fit, quoted: Fit) -> bool:
+    """Of the same split, and by the same method."""
+    if fit is quoted or not (fit.column and quoted.column and fit.column.split):
+        return False
+    return (fit.column.table, fit.outcome.text, fit.name.removeprefix(fit.source)) == (
+        quoted.column.table,
+        quoted.outcome.text,
+        quoted.name.removeprefix(quoted.source),
     )
 
 

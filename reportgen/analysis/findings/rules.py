@@ -7,12 +7,14 @@ from reportgen.analysis.findings.outlook import OUTLOOK_CODES, outlook_findings
 from reportgen.analysis.findings.sample import sample_findings
 from reportgen.analysis.findings.selection import selection_findings
 from reportgen.analysis.findings.specification import specification_findings
+from reportgen.analysis.findings.tables import TABLE_CODES, table_findings
 from reportgen.analysis.findings.time_series import time_series_findings
 from reportgen.schema.analysis import Analysis, Finding
 
 RULES = (
     outlook_findings,
     focus_findings,
+    table_findings,
     comparison_findings,
     selection_findings,
     sample_findings,
@@ -26,6 +28,7 @@ ANSWERS = (
     "focus_effect",
     "instrumented_effect",
     "treatment_effect",
+    *TABLE_CODES,
     "preferred_model",
     "beats_benchmark",
     "no_better_than_benchmark",

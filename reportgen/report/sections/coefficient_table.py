@@ -3,23 +3,24 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from reportgen.report.document import Cell, Row, RowGroup, Table
+from reportgen.report.document import Cell, RowGroup, Table
 from reportgen.report.sections import cells
 from reportgen.report.sections.cells import BLANK
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.estimates import no_inference_notes, stacked_note, stacked_rows
+from reportgen.report.sections.panels import in_panels, stacked
 from reportgen.report.sections.table_foot import foot_groups
-from reportgen.report.sections.term_choice import TermChoice, choose_terms, groups_of
+from reportgen.report.sections.table_header import Alike
+from reportgen.report.sections.table_tests import foot_notes
+from reportgen.report.sections.term_choice import TermChoice, choose_terms
 from reportgen.schema.models import Coefficient, Fit
-
-Alike = Sequence[Fit]
-"""The rules of one LASSO that chose the same model. They share a column."""
 
 
 def merge_alike(context: Context, fits: Sequence[Fit]) -> list[Alike]:
     """Models that the author tells apart, by a column group or a row, keep their own columns."""
     table = context.spec.table
-    lists = [*table.groups.values(), *table.rows.values()]
+    panels = () if isinstance(table.panels, str) else table.panels.values()
+    lists = [*table.groups.values(), *table.rows.values(), *panels]
     named = {name for names in lists for name in names}
     alike: dict[object, list[Fit]] = {}
     for fit in fits:
@@ -36,32 +37,38 @@ def merge_alike(context: Context, fits: Sequence[Fit]) -> list[Alike]:
 def coefficient_table(
     context: Context, table_id: str, caption_key: str, columns: Sequence[Alike]
 ) -> Table:
+    panels = in_panels(context, columns)
+    bodies = []
+    states: set[str] = set()
+    for panel in panels.values():
+        own = [alike[0] for alike in panel]
+        choice = choose_terms(context, own)
+        by_term = [{c.term: c for c in fit.coefficients} for fit in own]
+        groups = _term_groups(context, choice.shown, by_term)
+        bodies.append([*groups, *foot_groups(context, panel, choice)])
+        states |= _states(choice.shown, by_term)
+    header, body = stacked(context, panels, bodies)
     fits = [alike[0] for alike in columns]
-    choice = choose_terms(context, fits)
-    by_term = [{c.term: c for c in fit.coefficients} for fit in fits]
     outcomes = cells.distinct(context.outcome_label(fit) for fit in fits)
-    body = [*_term_groups(context, choice.shown, by_term), *foot_groups(context, columns, choice)]
     return Table(
         table_id,
         context.say(caption_key, outcomes=outcomes),
-        _header(context, columns, several_outcomes=len(outcomes) > 1),
-        tuple(body),
-        cells.distinct(_notes(context, fits, choice, by_term, body)),
+        header,
+        body,
+        cells.distinct(_notes(context, fits, choose_terms(context, fits), states, body)),
         models="columns",
         seams=tuple(
-            at for at, (a, b) in enumerate(pairwise(fits), 2) if bool(a.rule) != bool(b.rule)
+            at
+            for at, (a, b) in enumerate(pairwise(fits), 2)
+            if bool(a.rule) != bool(b.rule) and len(panels) == 1
         ),
     )
 
 
-def _header(context: Context, columns: Sequence[Alike], several_outcomes: bool) -> tuple[Row, ...]:
-    rows = []
-    groups = ["".join(groups_of(context, alike[0])) for alike in columns]
-    if any(groups):
-        rows.append(cells.spanning_row(groups))
-    if several_outcomes:
-        rows.append(cells.spanning_row([context.outcome_label(a[0]) for a in columns]))
-    return (*rows, (BLANK, *(Cell(context.joint_label(alike)) for alike in columns)))
+def _states(shown: Sequence[str], by_term: Sequence[dict[str, Coefficient]]) -> set[str]:
+    return {
+        terms[name].status if name in terms else "absent" for name in shown for terms in by_term
+    }
 
 
 def _term_groups(
@@ -106,15 +113,10 @@ def _notes(
     context: Context,
     fits: Sequence[Fit],
     choice: TermChoice,
-    by_term: Sequence[dict[str, Coefficient]],
+    states: set[str],
     body: Sequence[RowGroup],
 ) -> list[str]:
     say = context.say
-    states = {
-        terms[name].status if name in terms else "absent"
-        for name in choice.shown
-        for terms in by_term
-    }
     marks = {cell.mark for group in body for row in group.rows for cell in row}
     key = [say(f"coefficients.key.{s}") for s in ("zero", "omitted", "absent") if s in states]
     left_out = [
@@ -131,6 +133,7 @@ def _notes(
         * any(fit.pseudo_r2 is not None for fit in fits),
         say("coefficients.controls") * any(fit.treatment for fit in fits),
         say("coefficients.link") * any(fit.marginal_effects for fit in fits),
+        *foot_notes(context, fits, choice.shown),
         *context.spec.table.notes,
     ]
 

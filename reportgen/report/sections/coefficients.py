@@ -8,6 +8,7 @@ from reportgen.report.sections.coefficient_table import coefficient_table, merge
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.effects import effects_table, error_check_blocks, marginal_table
 from reportgen.report.sections.instruments import instrument_tables
+from reportgen.report.sections.table_tests import split_table
 
 
 def coefficient_blocks(context: Context) -> list[Block]:
@@ -30,6 +31,7 @@ def coefficient_blocks(context: Context) -> list[Block]:
         estimates = [*effects, table, *present(figure)]
     return [
         *estimates,
+        *present(split_table(context)),
         *instrument_tables(context),
         *error_check_blocks(context),
     ]

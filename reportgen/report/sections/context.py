@@ -1,5 +1,6 @@
 """What every section needs: the analysis, the spec, the language and readers' names for things."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,13 +41,42 @@ class Context:
         """A model's name for a sentence, where it might otherwise pass for ordinary words."""
         return self.say("common.quoted", name=self.model_label(name))
 
-    def joint_label(self, fits: Sequence[Fit]) -> str:
-        """One name for the rules of a LASSO that chose the same model: 'LASSO (AIC, CV)'."""
-        first = fits[0]
+    def joint_label(self, fits: Sequence[Fit], within_table: bool = False) -> str:
+        """One name for the rules of a LASSO that chose the same model: 'LASSO (AIC, CV)'.
+
+        Within a table, other headings give its outcome and group.
+        """
+        first, source = fits[0], fits[0].source
+        if first.column:
+            source = first.column.table if within_table else self._column_label(first)
         if first.name == first.source or first.rule is None:
-            return first.name
+            return source + first.name.removeprefix(first.source)
         rules = self.say("common.rule_separator").join(map(self.rule_label, fits))
-        return self.say(f"common.model.{first.kind}", source=first.source, rules=rules)
+        return self.say(f"common.model.{first.kind}", source=source, rules=rules)
+
+    def table_label(self, fit: Fit, by: str = "outcome") -> str:
+        """The quoted name of the columns that share this one's outcome, or its `split` group."""
+        return self.say("common.quoted", name=self._column_label(fit, by))
+
+    def _column_label(self, fit: Fit, only: str | None = None) -> str:
+        assert fit.column is not None
+        tags = {
+            "outcome": self.outcome_label(fit) if fit.column.by_outcome else "",
+            "split": self.group_label(fit),
+        }
+        shown = ", ".join(tag for key, tag in tags.items() if tag and only in (None, key))
+        return f"{fit.column.table} [{shown}]" if shown else fit.column.table
+
+    def split_label(self, fit: Fit) -> str:
+        return self.label(fit.column.split or "") if fit.column else ""
+
+    def group_label(self, fit: Fit) -> str:
+        """'Region = South' for one group of a split, unless `region[South]` has a label."""
+        column = fit.column
+        if column is None or column.level is None:
+            return ""
+        own = self.analysis.labels.get(f"{column.split}[{column.level}]")
+        return own or self.split_label(fit) + f" = {column.level}"
 
     def rule_label(self, fit: Fit) -> str:
         """How a LASSO's λ was chosen: 'BIC', '1-SE' or 'λ = 0.01'."""
@@ -56,6 +86,27 @@ class Context:
 
     def part_label(self, part: Part) -> str:
         """One variable of a term, without its level."""
+        label = self._plain_part_label(part)
+        return self._told_apart(label, part.text) if label in self._shared_labels else label
+
+    @cached_property
+    def _shared_labels(self) -> set[str]:
+        """Those that two variables would have, such as one question's in two waves."""
+        parts = {part.text: part for term in self.analysis.terms.values() for part in term.parts}
+        return _repeated(map(self._plain_part_label, parts.values()))
+
+    @cached_property
+    def _shared_term_labels(self) -> set[str]:
+        """Those that two terms would have even so, as a:b and I(a * b) do."""
+        terms = self.analysis.terms.values()
+        # The table heads a category's levels with their reference, if that is all that differs.
+        names = {t.name.rstrip("′") if len(t.parts) == 1 else t.name for t in terms}
+        return _repeated(map(self._plain_label, names))
+
+    def _told_apart(self, label: str, name: str) -> str:
+        return label if label == name else self.say("common.aside", text=label, aside=name)
+
+    def _plain_part_label(self, part: Part) -> str:
         labels = self.analysis.labels
         if labels.get(part.text):
             return self._labelled(part.text)
@@ -74,9 +125,16 @@ class Context:
         return self._part_with_level(fit.outcome)
 
     def label(self, name: str) -> str:
-        """A column, a design column or a formula's term."""
+        """A column, a design column or a formula's term. No two terms have the same."""
+        label = self._plain_label(name)
+        if name in self.analysis.terms and label in self._shared_term_labels:
+            return self._told_apart(label, name)
+        return label
+
+    def _plain_label(self, name: str) -> str:
         if name in self.analysis.labels:
-            return self._labelled(name)
+            label = self._labelled(name)
+            return self._told_apart(label, name) if label in self._shared_labels else label
         if name == INTERCEPT:
             return self.say("common.intercept")
         term = self.analysis.terms.get(name)
@@ -123,3 +181,7 @@ class Context:
             if term.parts:
                 groups.setdefault(term.group, []).append(term)
         return groups
+
+
+def _repeated(labels: Iterable[str]) -> set[str]:
+    return {label for label, count in Counter(labels).items() if count > 1}

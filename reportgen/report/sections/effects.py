@@ -16,6 +16,8 @@ from reportgen.report.sections.estimates import (
     stacked_rows,
 )
 from reportgen.report.sections.findings_effects import dated_label, step_text
+from reportgen.report.sections.table_foot import contents_groups
+from reportgen.report.sections.term_choice import choose_terms
 from reportgen.schema.analysis import LEVEL
 from reportgen.schema.models import Effect, ErrorCheck, Fit
 
@@ -93,10 +95,19 @@ def marginal_table(context: Context) -> Table | None:
     fits = [fit for fit in context.analysis.models if fit.marginal_effects]
     if not fits:
         return None
+    choice = choose_terms(context, fits)
     by_change = [{_change(context, e): e for e in fit.marginal_effects} for fit in fits]
-    body = tuple(
-        RowGroup(stacked_rows(context, Cell(change), [each.get(change) for each in by_change]))
-        for change in cells.distinct(change for each in by_change for change in each)
+    effects = {change: effect for each in by_change for change, effect in each.items()}
+    places = {change: _place(context, effect, choice.shown) for change, effect in effects.items()}
+    shown = sorted((change for change in effects if places[change] >= 0), key=places.__getitem__)
+    if not shown:
+        return None
+    body = (
+        *(
+            RowGroup(stacked_rows(context, Cell(change), [each.get(change) for each in by_change]))
+            for change in shown
+        ),
+        *contents_groups(context, fits, choice),
     )
     units = [
         say(
@@ -110,6 +121,16 @@ def marginal_table(context: Context) -> Table | None:
     header = (cells.spanning_row(units), names)
     caption = say("effects.marginal")
     return Table("table-marginal-effects", caption, header, body, notes, models="columns")
+
+
+def _place(context: Context, effect: Effect, shown: Sequence[str]) -> int:
+    """That of its first term in the table of coefficients, or -1 if that shows none."""
+    for at, name in enumerate(shown):
+        for part in context.term(name).parts:
+            named = effect.variable in (name, part.text, *part.columns)
+            if named and (None in (effect.level, part.level) or effect.level == part.level):
+                return at
+    return -1
 
 
 def error_check_blocks(context: Context) -> list[Block]:

@@ -28,11 +28,15 @@ def show(context: Context, item: Estimate | None, least_places: int = 0) -> Show
         return Shown(Cell("0", 0.0, style="muted"))
     if item.estimate is None:
         return Shown(Cell(context.say("estimates.omitted"), style="muted"))
-    digits = context.spec.table.digits
+    digits, decimals = context.spec.table.digits, context.spec.table.decimals
     places = max(numbers.estimate_decimals(item.estimate, item.std_error, digits), least_places)
 
     def cell(value: float | None) -> Cell:
-        return BLANK if value is None else Cell(numbers.fixed(value, places, digits), value)
+        if value is None:
+            return BLANK
+        if decimals is None:
+            return Cell(numbers.fixed(value, places, digits), value)
+        return Cell(numbers.rounded(value, decimals), value)
 
     interval = BLANK
     if item.ci_low is not None and item.ci_high is not None:
@@ -133,12 +137,15 @@ def errors_note(context: Context, fits: Sequence[Fit], key: str = "plain") -> st
 def stacked_note(context: Context, fits: Sequence[Fit]) -> str:
     """For a table made of `stacked_rows`."""
     errors = errors_note(context, fits, "stacked")
+    return context.say.sentences(errors, stars_key(context)) if errors else ""
+
+
+def stars_key(context: Context) -> str:
     levels = context.spec.table.stars
-    if not errors or not levels:
-        return errors
+    if not levels:
+        return ""
     stars = ["*" * n + f"\xa0p\xa0<\xa0{level:g}" for n, level in enumerate(levels, 1)]
-    key = context.say("estimates.stars", levels=context.say("common.comma").join(stars))
-    return context.say.sentences(errors, key)
+    return context.say("estimates.stars", levels=context.say("common.comma").join(stars))
 
 
 def no_inference_notes(context: Context, fits: Sequence[Fit]) -> list[str]:

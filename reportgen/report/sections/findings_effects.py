@@ -49,8 +49,13 @@ class _Headline:
         model, first = quoted_model(values["model"], context), self.first
         qualifiers = {key: first[key] for key in ("averaged", "summed_lags")}
         qualifiers["short_run"] = first["reading"] == "short_run"
+        if "groups" in values:
+            table, group = context.table_label(self.fit), context.group_label(self.fit)
+            model = self.say("tables.groups.model", model=table, group=group)
+        elif values["fullest"]:
+            model = self.say("headline.fullest", model=model)
         self.names = {
-            "model": self.say("headline.fullest", model=model) if values["fullest"] else model,
+            "model": model,
             "variable": dated_label(context, first["of"] or values["variable"], first["lag"]),
             "outcome": self._outcome(),
             "reference": first["reference"],
@@ -66,6 +71,7 @@ class _Headline:
         return say.sentences(
             self._one() if alone else self._levels(),
             say("headline.includes_zero") if unsettled else "",
+            self._groups() if "groups" in values else "",
             self._own_rows() if "own_rows" in values else "",
             self._others() if values["others"] else "",
             *self._readings(),
@@ -128,6 +134,25 @@ class _Headline:
         yield say(f"headline.also.{key}", readings=each) if each else ""
         for effect in (effect for effect in also if effect["reading"] != "at"):
             yield say(f"headline.also.{effect['reading']}", **self._figures(effect))
+
+    def _groups(self) -> str:
+        """The same estimate in the other groups of a split. Many levels are left to the table."""
+        same = ("change", "step", "level", "reference", "reading", "at")
+        readings = [
+            self.say(
+                "tables.groups.reading",
+                group=self.context.group_label(self.context.fits[group["model"]]),
+                **self._figures(effect),
+            )
+            for group in self.values["groups"]
+            for effect in group["effects"]
+            if all(effect[key] == self.first[key] for key in same)
+        ]
+        if not readings:
+            return ""
+        key = "others" if len(self.values["effects"]) == 1 else "others_at_level"
+        listed = self.say.listed(readings, MOST_NAMES)
+        return self.say(f"tables.groups.{key}", readings=listed, level=self.first["level"])
 
     def _own_rows(self) -> str:
         alone = self.values["own_rows"]

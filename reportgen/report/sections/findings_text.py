@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from reportgen.analysis.findings.tables import TABLE_CODES
 from reportgen.report import numbers
 from reportgen.report.sections.breaks import break_text
 from reportgen.report.sections.context import Context
@@ -14,6 +15,7 @@ from reportgen.report.sections.findings_effects import (
     quoted_model,
     quoted_models,
 )
+from reportgen.report.sections.findings_tables import table_finding_text
 from reportgen.report.sections.outlook_text import OUTLOOK_WRITERS
 from reportgen.schema.analysis import Finding
 
@@ -110,6 +112,8 @@ def finding_text(finding: Finding, context: Context, advice: bool = True) -> str
         return effect_text(finding.code, finding.values, context)
     if finding.code in OUTLOOK_WRITERS:
         return OUTLOOK_WRITERS[finding.code](finding, context)
+    if finding.code in TABLE_CODES:
+        return table_finding_text(finding, context)
     write = _WRITERS.get(finding.code, _problem)
     return context.say.sentences(*write(Wording(finding, context, advice)))
 

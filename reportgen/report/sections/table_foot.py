@@ -1,12 +1,20 @@
 """The rows under a regression table's estimates: what each model holds, and how it fits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from reportgen.report import numbers
 from reportgen.report.document import Cell, RowGroup
 from reportgen.report.sections import cells
 from reportgen.report.sections.cells import BLANK
 from reportgen.report.sections.context import Context
-from reportgen.report.sections.term_choice import TermChoice, names_model
+from reportgen.report.sections.table_tests import foot_tests
+from reportgen.report.sections.term_choice import (
+    TermChoice,
+    absorbed_factors,
+    names_model,
+    same_name,
+    wider_names,
+)
 from reportgen.schema.models import Fit
 
 _Line = tuple[str, list[Cell]]
@@ -18,41 +26,69 @@ def foot_groups(
     fits = [alike[0] for alike in columns]
     settings = [*_contents(context, fits, choice), *_methods(context, fits), *_own(context, fits)]
     statistics = [
-        (context.say(f"common.statistic.{name}"), _statistic(name, columns))
-        for name in context.spec.table.statistics
+        line for name in context.spec.table.statistics for line in _lines(context, name, columns)
     ]
-    blocks = [
-        tuple((Cell(name), *row) for name, row in lines if cells.has_text(row))
-        for lines in (settings, statistics)
-    ]
-    return [RowGroup(rows, rule_above=True) for rows in blocks if rows]
+    return [*_block(settings), *_block(statistics), *foot_tests(context, fits, choice.shown)]
+
+
+def contents_groups(context: Context, fits: Sequence[Fit], choice: TermChoice) -> list[RowGroup]:
+    """Only the rows for hidden terms and fixed effects."""
+    return _block(_contents(context, fits, choice))
+
+
+def _block(lines: Iterable[_Line]) -> list[RowGroup]:
+    rows = tuple((Cell(name), *row) for name, row in lines if cells.has_text(row))
+    return [RowGroup(rows, rule_above=True)] if rows else []
 
 
 def _contents(context: Context, fits: Sequence[Fit], choice: TermChoice) -> Iterator[_Line]:
-    say = context.say
+    """A factor has one row, whether a model absorbs it or has its dummies hidden."""
+    factors = absorbed_factors(fits)
+    titles = {f: context.say("coefficients.fixed_effects", name=context.label(f)) for f in factors}
     for row, members in choice.hidden.items():
-        yield context.label(row), [_holds(context, fit, set(members)) for fit in fits]
-    absorbed = [fit.absorbed.factors if fit.absorbed else () for fit in fits]
-    for factor in cells.distinct(factor for factors in absorbed for factor in factors):
-        held = (
-            factor in own or _has_dummies(context, f, factor)
-            for f, own in zip(fits, absorbed, strict=True)
-        )
-        answers = [Cell(say("common.yes" if yes else "common.no")) for yes in held]
-        yield say("coefficients.fixed_effects", name=context.label(factor)), answers
+        patterns = context.spec.table.hide[row]
+        groups = {context.term(name).group for name in members if _is_dummy(context, name)}
+        own = [
+            factor
+            for factor in factors
+            if any(same_name(factor, name) for name in (*patterns, *groups))
+            or titles.get(factor) == context.label(row)
+        ]
+        others = [n for n in members if not any(same_name(context.term(n).group, f) for f in own)]
+        if len(own) == 1 and not others and own[0] in titles:
+            if row not in patterns:
+                titles[own[0]] = context.label(row)
+        elif members or own:
+            yield context.label(row), [_holds(context, fit, others, own) for fit in fits]
+            titles = {factor: title for factor, title in titles.items() if factor not in own}
+    for factor, title in titles.items():
+        yield title, [_holds(context, fit, [], [factor]) for fit in fits]
 
 
-def _has_dummies(context: Context, fit: Fit, factor: str) -> bool:
-    terms = (context.term(c.term) for c in fit.coefficients if c.status == "estimated")
-    return fit.rule is None and any(t.group == factor and t.parts[0].level for t in terms)
+def _is_dummy(context: Context, name: str) -> bool:
+    parts = context.term(name).parts
+    return bool(parts) and all(part.level is not None for part in parts)
 
 
-def _holds(context: Context, fit: Fit, members: set[str]) -> Cell:
-    """Yes, No, or how many where a model has only some. Collinear ones count as held."""
-    held = sum(c.term in members and c.status != "zero" for c in fit.coefficients)
-    if 0 < held < len(members):
-        return Cell(context.say("coefficients.some_of", held=held, n=len(members)))
-    return Cell(context.say("common.yes" if held else "common.no"))
+def _holds(context: Context, fit: Fit, terms: Sequence[str], factors: Sequence[str]) -> Cell:
+    """Yes, No, or how many where a model has only some. Collinear ones count as held.
+
+    A model holds a category whole if its own rows have fewer levels than another model's.
+    """
+    own = {c.term: c.status != "zero" for c in fit.coefficients}
+    formula = {context.term(name).group for name in own}
+    wanted = [n for n in terms if n in own or context.term(n).group not in formula]
+    held = [own.get(name, False) for name in wanted]
+    for factor in factors:
+        dummies = [
+            kept
+            for name, kept in own.items()
+            if _is_dummy(context, name) and same_name(context.term(name).group, factor)
+        ]
+        held += [True] if factor in absorbed_factors([fit]) else dummies or [False]
+    if 0 < sum(held) < len(held):
+        return Cell(context.say("coefficients.some_of", held=sum(held), n=len(held)))
+    return Cell(context.say("common.yes" if any(held) else "common.no"))
 
 
 def _estimator(context: Context, fit: Fit) -> str:
@@ -79,13 +115,35 @@ def _methods(context: Context, fits: Sequence[Fit]) -> Iterator[_Line]:
 
 
 def _own(context: Context, fits: Sequence[Fit]) -> Iterator[_Line]:
-    """A model's own name counts before the name of its `[[lasso]]` table."""
+    """A model's own name counts before the name of its table in the spec."""
     for row, texts in context.spec.table.rows.items():
         line = []
         for fit in fits:
             names = [name for name in texts if names_model(context, name, fit)]
-            line.append(Cell(texts[min(names, key=fit.source.__eq__)]) if names else BLANK)
+            width = {name: at for at, name in enumerate(wider_names(fit), 1)}
+            names.sort(key=lambda name: width.get(name, 0))
+            line.append(Cell(texts[names[0]]) if names else BLANK)
         yield row, line
+
+
+def _lines(context: Context, name: str, columns: Sequence[Sequence[Fit]]) -> Iterator[_Line]:
+    if name == "clusters":
+        yield from _clusters(context, [alike[0] for alike in columns])
+        return
+    row, decimals = _statistic(name, columns), context.spec.table.decimals
+    if decimals is not None and name == "outcome_mean":
+        row = [
+            c if c.value is None else Cell(numbers.rounded(c.value, decimals), c.value) for c in row
+        ]
+    yield context.say(f"common.statistic.{name}"), row
+
+
+def _clusters(context: Context, fits: Sequence[Fit]) -> Iterator[_Line]:
+    errors = [None if fit.no_inference else fit.errors for fit in fits]
+    counts = [dict(zip(e.cluster, e.cluster_counts, strict=False)) if e else {} for e in errors]
+    for name in cells.distinct(name for each in counts for name in each):
+        title = context.say("tables.clusters", name=context.label(name))
+        yield title, cells.count_cells(each.get(name) for each in counts)
 
 
 def _statistic(name: str, columns: Sequence[Sequence[Fit]]) -> list[Cell]:

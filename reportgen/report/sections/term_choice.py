@@ -1,10 +1,11 @@
 """Which terms the coefficient tables show, and in what order, as `[table]` asks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from reportgen.design.level_order import in_numeric_order
 from reportgen.errors import did_you_mean, refuse_all
 from reportgen.report.sections.context import Context
 from reportgen.schema.models import INTERCEPT, Fit, Term
@@ -17,7 +18,7 @@ MOST_UNSELECTED = 20
 class TermChoice:
     shown: Sequence[str]
     hidden: dict[str, list[str]]
-    """The terms behind each Yes/No row."""
+    """The terms behind each Yes/No row: none where it stands for absorbed effects alone."""
     dropped: Sequence[str]
     unselected: int
 
@@ -67,8 +68,25 @@ def _key(name: str) -> str:
 
 
 def names_model(context: Context, name: str, fit: Fit) -> bool:
-    """A `[[lasso]]` table's name stands for all its models."""
-    return name in (fit.name, fit.source, context.model_label(fit.name))
+    """The name of a table of the spec stands for all its models."""
+    return name in (fit.name, context.model_label(fit.name), *wider_names(fit))
+
+
+def wider_names(fit: Fit) -> list[str]:
+    """From the narrowest: 'm [hours, female = 1]', 'm [hours]', 'm [female = 1]', 'm'."""
+    names, column = [fit.source], fit.column
+    if column and column.by_outcome and column.split:
+        names.append(fit.source.removesuffix(f", {column.split} = {column.level}]") + "]")
+        names.append(f"{column.table} [{column.split} = {column.level}]")
+    return [*names, column.table] if column else names
+
+
+def absorbed_factors(fits: Iterable[Fit]) -> list[str]:
+    return list(dict.fromkeys(f for fit in fits if fit.absorbed for f in fit.absorbed.factors))
+
+
+def same_name(one: str, other: str) -> bool:
+    return _key(one) == _key(other)
 
 
 def check_table_names(*contexts: Context) -> None:
@@ -95,21 +113,35 @@ def _check_names(context: Context) -> None:
             for key, names in terms.items()
             for name in names
             if not index.find(name)
+            and not (key == "hide" and any(same_name(name, f) for f in absorbed_factors(fits)))
         ]
-    known = dict.fromkeys(name for fit in fits for name in (fit.source, fit.name))
-    for key, lists in (("groups", table.groups.values()), ("rows", table.rows.values())):
+    known = dict.fromkeys(name for fit in fits for name in (*wider_names(fit)[::-1], fit.name))
+    panels = {} if isinstance(table.panels, str) else table.panels
+    named: dict[str, Mapping[str, Iterable[str]]] = {
+        "groups": table.groups,
+        "rows": table.rows,
+        "panels": panels,
+    }
+    for key, by_title in named.items():
         problems += [
             f"table.{key}: there is no model '{name}'. {_hint(name, known)}"
-            for names in lists
+            for names in by_title.values()
             for name in names
             if not any(names_model(context, name, fit) for fit in fits)
         ]
     for fit in fits:
-        homes = groups_of(context, fit)
-        if len(homes) > 1:
-            problems.append(
-                f"table.groups: '{fit.source}' is in both '{homes[0]}' and '{homes[1]}'. Keep one."
-            )
+        for key, homes in ("groups", groups_of(context, fit)), ("panels", panels_of(context, fit)):
+            if len(homes) > 1:
+                problems.append(
+                    f"table.{key}: '{fit.source}' is in both '{homes[0]}' and '{homes[1]}'. "
+                    "Keep one."
+                )
+        if panels and not panels_of(context, fit):
+            problems.append(f"table.panels: '{fit.source}' is in no panel. Add it to one.")
+    if table.panels == "split" and not any(fit.column and fit.column.split for fit in fits):
+        problems.append(
+            "table.panels: no model has a 'split'. Add one, or list each panel's models."
+        )
     refuse_all(problems)
 
 
@@ -119,9 +151,18 @@ def _hint(name: str, choices: Iterable[str]) -> str:
 
 
 def groups_of(context: Context, fit: Fit) -> list[str]:
+    return _homes(context, context.spec.table.groups, fit)
+
+
+def panels_of(context: Context, fit: Fit) -> list[str]:
+    panels = context.spec.table.panels
+    return [] if isinstance(panels, str) else _homes(context, panels, fit)
+
+
+def _homes(context: Context, lists: Mapping[str, Sequence[str]], fit: Fit) -> list[str]:
     return [
         heading
-        for heading, names in context.spec.table.groups.items()
+        for heading, names in lists.items()
         if any(names_model(context, name, fit) for name in names)
     ]
 
@@ -144,7 +185,7 @@ def choose_terms(context: Context, fits: Sequence[Fit]) -> TermChoice:
         idle = set()
     return TermChoice(
         shown=[name for name in shown if name not in idle],
-        hidden={row: members for row, members in hidden.items() if members},
+        hidden=hidden,
         dropped=[n for n in names if n not in wanted and n not in replaced and n in used],
         unselected=len(idle),
     )
@@ -155,9 +196,25 @@ def _in_order(context: Context, fits: Sequence[Fit], asked: Sequence[str]) -> di
     groups: dict[str, list[str]] = {}
     for name in dict.fromkeys(c.term for fit in fits for c in fit.coefficients):
         groups.setdefault(_aliases(context.term(name))[-1], []).append(name)
-    names = dict.fromkeys(name for members in groups.values() for name in members)
+    names = dict.fromkeys(name for group in groups.values() for name in _by_level(context, group))
     rank = {name: i for i, name in enumerate(asked)}
     focus = set(context.analysis.focus_terms)
     return dict.fromkeys(
         sorted(names, key=lambda n: (rank.get(n, len(rank)), n not in focus, n == INTERCEPT))
     )
+
+
+def _by_level(context: Context, names: Sequence[str]) -> list[str]:
+    """Each term of the formula in turn, with numbered levels in numeric order."""
+    terms = [context.term(name) for name in names]
+    levels: dict[str, dict[str, None]] = {}
+    for part in (part for term in terms for part in term.parts if part.level is not None):
+        levels.setdefault(part.text, {})[str(part.level)] = None
+    rank: dict[tuple[str, str | None], int] = {
+        (variable, level): at
+        for variable, seen in levels.items()
+        for at, level in enumerate(in_numeric_order(list(seen)))
+    }
+    groups = {group: at for at, group in enumerate(dict.fromkeys(term.group for term in terms))}
+    terms.sort(key=lambda t: (groups[t.group], [rank.get((p.text, p.level), 0) for p in t.parts]))
+    return [term.name for term in terms]
