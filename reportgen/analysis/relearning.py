@@ -7,10 +7,12 @@ come from that fold's training rows alone.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from reportgen.analysis.validation import Validator
+from reportgen.design.expression import Node
 from reportgen.design.folds import Split
 from reportgen.design.functions import LEARNED
 from reportgen.design.leaks import can_relearn
@@ -49,7 +51,8 @@ def _relearned(data: ModelData, split: Split) -> ModelData | None:
     variables = replace(variables, teaching_rows=teaching)
     learned = [node for node in task.variables if variables.scope.calls([node], *LEARNED)]
     columns = sorted({0, *layout.slopes, *layout.extra_columns, layout.outcome})
-    values = {node: coder.variable(node).values for c in columns for node, _ in coder.pieces[c]}
+    nodes = {node for column in columns for node, _ in coder.pieces[column]}
+    values: dict[Node, Any] = {node: coder.variable(node).values for node in nodes}
     for node in learned:
         column = variables.column(node).take(coder.selector)
         if column.missing.any() or node not in values:
