@@ -5,7 +5,7 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 Values = tuple[float | None, ...]
@@ -50,6 +50,8 @@ class Axis:
     """From left to right or bottom to top, so it may run backwards. By default the data's range."""
     categories: tuple[str, ...] = ()
     """For a y axis: the names of the rows 0, 1, 2, ..., from the top down."""
+    language: str = "en"
+    """Of the dates at its ticks."""
 
 
 def time_axis(periods: Sequence[str], title: str = "") -> tuple[Axis, tuple[float, ...]]:
@@ -144,3 +146,8 @@ class Chart:
     shared: Literal["x", "y"] | None = None
     """An axis that the panels have in common, named only below or to the left of them all."""
     legend: tuple[Key, ...] = ()
+
+    def in_language(self, code: str) -> "Chart":
+        """With its dates written as that language writes them."""
+        panels = (replace(panel, x=replace(panel.x, language=code)) for panel in self.panels)
+        return replace(self, panels=tuple(panels))

@@ -12,8 +12,13 @@ from reportgen.report.labels import inside, with_inside
 from reportgen.system.resources import bundled
 
 _MID_SENTENCE = re.compile(r"[\w,;%)”] $")
+# The two ends of a range keep one counter: 9個から15個まで.
+_COUNTER = re.compile("個(?![体人別]|から$|まで)")
+_FEW = re.compile(r"(?<![\d.,～])[1-9]$")
 _JAPANESE_PERIODS = (
     (r"(\d{4})-0?(\d+)-0?(\d+)", r"\1年\2月\3日"),
+    (r"(\d{4})-0?(\d+)-0?(\d+)[T ](\d\d:.*)", r"\1年\2月\3日 \4"),
+    (r"0?(\d\d?)-0?(\d\d?) (\d\d:\d\d)", r"\1月\2日 \3"),
     (r"(\d{4})[-M]0?(\d\d?)", r"\1年\2月"),
     (r"(\d{4})[- ]?Q(\d)", r"\1年第\2四半期"),
     (r"(\d{4})-?W0?(\d+)", r"\1年第\2週"),
@@ -53,7 +58,7 @@ class Language(Formatter):
     def _filled(self, template: str, values: dict[str, Any]) -> str:
         text, opening = "", ""
         for literal, name, format_spec, _ in self.parse(template):
-            if re.match("個(?![体人別])", literal) and re.search(r"(?<![\d.,～])[1-9]$", text):
+            if _COUNTER.match(literal) and _FEW.search(text):
                 literal = "つ" + literal[1:]
             text += literal
             if name is not None:

@@ -3,6 +3,7 @@
 import html
 import re
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import replace
 from math import ceil
 from typing import Literal
@@ -15,36 +16,39 @@ ImageFormat = Literal["svg", "png", "pdf"]
 
 _PHONE_WIDTH = 3.5
 """In inches, so that the image is shown at about its own size."""
+_TWO_LINES = 0.29
+"""The height of a row whose name wraps, in inches."""
 _drawn: WeakKeyDictionary[Chart, dict[ImageFormat, bytes]] = WeakKeyDictionary()
 
 
-def draw_all(document: Document, format: ImageFormat) -> dict[str, bytes]:
+def draw_all(
+    document: Document, format: ImageFormat, reshape: Callable[[Chart], Chart] = lambda chart: chart
+) -> dict[str, bytes]:
     """Each figure's image by the figure's id. A chart is drawn once for each image format."""
-    return {
-        block.id: _image(block, format) for block in document.blocks() if isinstance(block, Figure)
-    }
+    figures = (block for block in document.blocks() if isinstance(block, Figure))
+    return {figure.id: _image(reshape(figure.chart), format) for figure in figures}
 
 
-def _image(figure: Figure, format: ImageFormat) -> bytes:
+def _image(chart: Chart, format: ImageFormat) -> bytes:
     from reportgen.writers.drawing import draw
 
-    images = _drawn.setdefault(figure.chart, {})
+    images = _drawn.setdefault(chart, {})
     if format not in images:
-        images[format] = draw(figure.chart, format)
+        images[format] = draw(chart, format)
     return images[format]
 
 
-def draw_narrow(figure: Figure) -> bytes:
-    """The figure as an SVG for a phone, with its panels under one another."""
-    from reportgen.writers.drawing import draw
-
-    chart = figure.chart
+def for_phone(chart: Chart) -> Chart:
+    """Narrow, with its panels under one another and room for their text to wrap."""
     panels = tuple(panel for panel in chart.panels if panel.layers)
     row_height = chart.height / max(ceil(len(chart.panels) / chart.columns), 1)
-    height = (row_height + 0.3) * max(len(panels), 1)
+    names = max((len(panel.y.categories) for panel in panels), default=0)
+    row_height = max(row_height, _TWO_LINES * names + 0.5) + 0.3
+    height = row_height * max(len(panels), 1) + 0.15 * len(chart.legend)
     shared = chart.shared if chart.columns == 1 else None
-    narrow = replace(chart, width=_PHONE_WIDTH, height=height, columns=1, shared=shared)
-    return draw(replace(narrow, panels=panels), "svg")
+    return replace(
+        chart, width=_PHONE_WIDTH, height=height, panels=panels, columns=1, shared=shared
+    )
 
 
 def for_any_viewer(svg: bytes) -> bytes:
@@ -58,10 +62,10 @@ def for_any_viewer(svg: bytes) -> bytes:
     return re.sub(r"(<text [^>]*)>([^<]+)", held, svg.decode()).encode()
 
 
-def plot_area(svg: bytes, chart: Chart) -> tuple[float, float]:
+def plot_area(svg: bytes) -> tuple[float, float]:
     """The left edge and the width of the first panel, as shares of the image's width."""
     clip = re.search(rb'<clipPath[^>]*>\s*<rect x="([\d.]+)" y="[^"]*" width="([\d.]+)"', svg)
-    width = 72 * chart.width
+    width = float(re.findall(rb'viewBox="0 0 ([\d.]+)', svg)[0])
     return (float(clip[1]) / width, float(clip[2]) / width) if clip else (0, 1)
 
 

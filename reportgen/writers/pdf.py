@@ -8,14 +8,17 @@ from types import ModuleType
 from typing import Any
 
 from reportgen.errors import InputError
-from reportgen.report.document import Document, Figure
+from reportgen.report.document import Block, Document, Figure, Table
 from reportgen.writers import fonts
+from reportgen.writers.errors_beside import errors_beside
 from reportgen.writers.html.page import markup
 from reportgen.writers.pango import load_weasyprint
-from reportgen.writers.table_parts import BOTTOM, PAPER, TOP
+from reportgen.writers.table_parts import BOTTOM, HEADING, PAPER, TOP, split, text_height
 
 _MOST_LAYOUTS = 3
 _FIGURE_MARGINS = 36
+_WIDE_GAP = 300
+"""In points: about two fifths of a page."""
 
 
 def write(document: Document, stem: str) -> dict[str, bytes]:
@@ -30,6 +33,7 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
         for (family, weight, style), path in faces.items()
     )
     refused: list[str] = []
+    gaps: dict[str, float] = {}
     with _collector_paused():
         for _ in range(_MOST_LAYOUTS):
             laid_out = weasyprint.HTML(
@@ -38,9 +42,12 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
                 # Gives a relative address a form in which it reaches the fetcher and can be named.
                 base_url="file:///",
             ).render()
-            if not (rule := _shrink_figure(document, laid_out.pages)):
+            if not gaps and (gaps := _gap_before_table(document, laid_out.pages)):
+                page = markup(document, "print", gaps)
+            elif rule := _shrink_figure(document, laid_out.pages):
+                rules += rule
+            else:
                 break
-            rules += rule
         content = laid_out.write_pdf(pdf_tags=True)
     if refused:
         raise InputError(
@@ -52,6 +59,26 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
 
 def _shrink_figure(document: Document, pages: list[Any]) -> str:
     """A style rule that fits the first figure to have left over half a page blank into that gap."""
+    for block, gap, needed in _gaps(document, pages):
+        if isinstance(block, Figure):
+            height = 72 * min(block.chart.height, 8) - (needed - gap) - _FIGURE_MARGINS
+            if needed > gap > text_height(document.paper) / 2 and height > 144:
+                return f"#{block.id} img{{max-height:{height:.0f}pt}}"
+    return ""
+
+
+def _gap_before_table(document: Document, pages: list[Any]) -> dict[str, float]:
+    """The first regression table to leave a wide gap that it fits with its errors at the side."""
+    for block, gap, _ in _gaps(document, pages):
+        if isinstance(block, Table) and block.models == "columns" and gap > _WIDE_GAP:
+            first, *others = split(errors_beside(block), gap - HEADING)
+            if first.short and not others:
+                return {block.id: gap - HEADING}
+    return {}
+
+
+def _gaps(document: Document, pages: list[Any]) -> Iterator[tuple[Block, float, float]]:
+    """Each block that ends on a later page than the last, with the room left there and taken."""
     # The template marks the end of each block. Anchors are in CSS pixels.
     ends = {
         name: (number, 0.75 * place[1])
@@ -63,13 +90,9 @@ def _shrink_figure(document: Document, pages: list[Any]) -> str:
     for section in document.sections:
         for index, block in enumerate(section.blocks):
             after = ends.get(f"after.{section.id}.{index}")
-            if isinstance(block, Figure) and before and after and before[0] < after[0]:
-                gap, needed = foot - before[1], after[1] - TOP
-                height = 72 * min(block.chart.height, 8) - (needed - gap) - _FIGURE_MARGINS
-                if needed > gap > (foot - TOP) / 2 and height > 144:
-                    return f"#{block.id} img{{max-height:{height:.0f}pt}}"
+            if before and after and before[0] < after[0]:
+                yield block, foot - before[1], after[1] - TOP
             before = after or before
-    return ""
 
 
 def _fetcher(weasyprint: ModuleType, files: dict[str, Path], refused: list[str]) -> Any:

@@ -17,6 +17,8 @@ PAPER = {"A4": (595.3, 841.9), "Letter": (612.0, 792.0)}
 TEXT_WIDTH = 468.0
 TOP, BOTTOM = 70, 62
 TEXT_HEIGHT = PAPER["Letter"][1] - TOP - BOTTOM
+HEADING = 45
+"""What a section's heading takes of a page."""
 SIZES = (9.5, 9.0, 8.5)
 GAP_EMS = 0.3
 """On either side of a cell's text."""
@@ -54,10 +56,15 @@ class TablePart:
         return max(spare / 2 + self.size * text_width(trail), 0)
 
     @property
+    def depth(self) -> float:
+        """An estimate, from the caption to the end of the notes."""
+        return self._depths[-1]
+
+    @property
     def short(self) -> bool:
         """Whether it is never broken: a regression table that fits a page, or any small one."""
         most = self.page_height if self.table.models == "columns" else _MODEST_GAP
-        return self._depths[-1] < most
+        return self.depth < most
 
     def holds_on(self, index: int) -> bool:
         """Whether a page may not break after this group of rows.
@@ -65,7 +72,7 @@ class TablePart:
         Neither end of a table stands alone. One that could fit a page starts on the next page
         unless a good part of it fits on this one.
         """
-        last, whole, here = len(self.aligned.body) - 1, self._depths[-1], self._depths[index + 1]
+        last, whole, here = len(self.aligned.body) - 1, self.depth, self._depths[index + 1]
         if self.short or index >= last - 2:
             return index < last and (self.short or whole - here < _MODEST_GAP)
         # The break before the last three groups stays open, or the two ends might meet.

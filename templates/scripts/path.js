@@ -18,7 +18,8 @@ function makePathSlider(panel) {
     const step = steps[slider.value];
     panel.querySelector(".step").textContent = step.title;
     slider.setAttribute("aria-valuetext", step.title);
-    cursor.style.left = `${100 * step.position}%`;
+    const [wide, narrow] = step.position;
+    cursor.style.cssText = `--wide: ${100 * wide}%; --narrow: ${100 * narrow}%`;
     list(".scores", step.scores);
     list(".terms", step.terms);
   };

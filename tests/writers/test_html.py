@@ -87,11 +87,24 @@ def test_on_a_phone_only_tables_scroll_sideways(show):
         assert show(each, 360).evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_sorting_is_by_value_and_keeps_titles_and_benchmarks_in_place(show):
-    page = show(document(scoreboard()))
+def use(control, how):
+    if how == "keyboard":
+        control.press("Enter")
+    else:
+        getattr(control, how)()
+
+
+in_every_way = pytest.mark.parametrize(
+    ("width", "how"), [(1280, "click"), (1280, "keyboard"), (360, "tap"), (360, "keyboard")]
+)
+
+
+@in_every_way
+def test_sorting_is_by_value_and_keeps_titles_and_benchmarks_in_place(show, width, how):
+    page = show(document(scoreboard()), width, has_touch=True)
     orders = []
     for _ in range(3):
-        page.get_by_role("button", name="Error").press("Enter")
+        use(page.get_by_role("button", name="Error"), how)
         first, *names, last = page.locator("tbody th").all_inner_texts()
         assert (first, last) == ("Least squares", "Mean only")
         orders.append(names)
@@ -116,11 +129,12 @@ def test_the_switch_shows_each_view_with_the_points_still_in_line(show):
             assert len(points) == 24 and max(points) - min(points) < 1
 
 
-def test_the_csv_has_full_numbers_and_no_formulas(show):
+@in_every_way
+def test_the_csv_has_full_numbers_and_no_formulas(show, width, how):
     table = coefficients(1, names=["=1+1", '+ "a", b', " @x"])
-    page = show(document(table))
+    page = show(document(table), width, has_touch=True)
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download Table 2").click()
+        use(page.get_by_role("button", name="Download Table 2"), how)
     rows = list(csv.reader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
     assert [row[0] for row in rows[2:8:2]] == ["'=1+1", '\'+ "a", b', "' @x"]
     assert rows[3][0] == "'=1+1: Standard error"
@@ -128,10 +142,11 @@ def test_the_csv_has_full_numbers_and_no_formulas(show):
     assert [float(row[1]) for row in rows[2:]] == values
 
 
-def test_copy_puts_the_table_on_the_clipboard(show):
+@in_every_way
+def test_copy_puts_the_table_on_the_clipboard(show, width, how):
     report = document(scoreboard(names=("=1+1", "<b>", "C")))
-    page = show(report, permissions=["clipboard-read"])
-    page.get_by_role("button", name="Copy Table 1").click()
+    page = show(report, width, has_touch=True, permissions=["clipboard-read"])
+    use(page.get_by_role("button", name="Copy Table 1"), how)
     assert page.get_by_text("Copied").is_visible()
     text = page.evaluate("navigator.clipboard.readText()")
     assert text.splitlines()[2:4] == ["'=1+1\t9.5", "<b>\t10.25"]
@@ -292,6 +307,37 @@ def test_the_slider_walks_the_path_by_keyboard(show, study, width):
 
 
 @at_both_widths
+def test_the_cursor_spans_the_plot_of_the_image_in_view(show, study, width):
+    page = show(study.document, width, has_touch=True)
+    image, slider = page.locator("figure:has(.path) img"), page.get_by_label("Move along the path")
+    svg = b64decode(image.evaluate("img => img.currentSrc").partition(",")[2]).decode()
+    whole = float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
+    left, across = map(float, re.search(r'<rect x="(.*?)" y=".*?" width="(.*?)"', svg).groups())
+    steps = study.document.blocks()
+    steps = next(block.steps for block in steps if getattr(block, "steps", ()))
+    for x, step in ((1, steps[0]), (slider.bounding_box()["width"] - 1, steps[-1])):
+        slider.tap(position={"x": x, "y": 10})
+        frame, cursor = image.bounding_box(), page.locator(".cursor").bounding_box()
+        share = (cursor["x"] - frame["x"]) / frame["width"]
+        assert share == pytest.approx((left + across * step.position) / whole, abs=0.005)
+
+
+@at_both_widths
+def test_the_tab_key_reaches_every_control_and_shows_where_it_is(show, study, width):
+    page = show(study.document, width)
+    unseen = page.evaluate_handle("new Set(document.querySelectorAll('button, input, select'))")
+    assert unseen.evaluate("set => set.size") > 30
+    unseen.evaluate(
+        """set => addEventListener("keyup", ({ target }) => {
+            if (getComputedStyle(target).outlineStyle !== "none") set.delete(target);
+        })"""
+    )
+    for _ in range(page.locator("a, button, input, select, [tabindex]").count()):
+        page.keyboard.press("Tab")
+    assert unseen.evaluate("set => [...set].map(each => each.outerHTML)") == []
+
+
+@at_both_widths
 def test_a_finding_leads_to_its_own_row(show, study, width):
     page = show(study.document, width)
     page.get_by_role("link", name="Main estimate").press("Enter")
@@ -304,6 +350,9 @@ def test_chart_text_is_legible_on_a_phone(show, study):
         "figure img", "all => all.map(img => 8.5 * 4 / 3 * img.width / img.naturalWidth)"
     )
     assert len(sizes) == 2 and min(sizes) > 10
+    for image in page.locator("figure img").all():
+        box = image.bounding_box()
+        assert 0 < box["x"] < box["x"] + box["width"] < 360
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

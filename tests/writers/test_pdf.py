@@ -178,8 +178,27 @@ def test_a_template_cannot_bring_in_a_file(tmp_path):
 
 
 def test_a_regression_table_that_fits_a_page_is_not_split():
-    pages = pages_of(document(Paragraph(words("word " * 300)), coefficients(2, 22)))
+    pages = pages_of(document(Paragraph(words("word " * 300)), coefficients(6, 22)))
     assert [len(page.search(r"term \d+")) for page in pages] == [0, 22]
+
+
+def test_errors_go_beside_their_estimates_sooner_than_leave_half_a_page_blank():
+    table = coefficients(2, 22, groups=[("Least squares", 2)])
+    (page,) = pages_of(document(Paragraph(words("word " * 150)), table))
+    lines = page.extract_text().splitlines()
+    for (name, *estimates), (_, *errors) in (group.rows for group in table.body[:-1]):
+        pairs = (f"{b.text}{b.mark} {se.text}" for b, se in zip(estimates, errors, strict=True))
+        assert " ".join([name.text, *pairs]) in lines
+    assert "Observations 3,010 3,010" in lines
+
+
+@pytest.mark.parametrize("terms", [25, 26])
+def test_a_table_of_a_whole_page_does_not_leave_its_heading_behind(terms):
+    opening = Section("a", "Opening", (Paragraph(words("word " * 400)),), "1")
+    estimates = Section("b", "Estimates", (coefficients(6, terms),), "2")
+    pages = pages_of(replace(document(language="ja"), sections=(opening, estimates)))
+    first = next(page for page in pages if page.search("term 0"))
+    assert any(found["chars"][0]["size"] > 12 for found in first.search("Estimates"))
 
 
 def test_the_pdf_is_tagged_with_its_headings_tables_and_alt_text():

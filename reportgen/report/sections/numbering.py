@@ -18,6 +18,8 @@ def numbered(sections: Sequence[Section], say: Language) -> tuple[Section, ...]:
         if not isinstance(block, Table | Figure):
             return block
         kind = "table" if isinstance(block, Table) else "figure"
+        if isinstance(block, Figure):
+            block = replace(block, chart=block.chart.in_language(say.code))
         counts[kind] += 1
         safe = re.sub(r"[^A-Za-z0-9]+", "-", block.id).strip("-") or kind
         while safe in taken:

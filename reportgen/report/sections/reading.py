@@ -39,11 +39,12 @@ def _join(join: JoinReading, rows: int, say: Language) -> str:
     unfinished: dict[tuple[str, str], list[str]] = {}
     for series in join.unfinished:
         unfinished.setdefault((series.period, series.through), []).append(series.column)
+    examples = list(map(say.period, join.examples)) if join.frequency else join.examples
     ending = "unfinished_sum" if join.aggregate == "sum" else "unfinished"
     return say.sentences(
         say("reading.join.on", source=source, on=join.on),
         periods,
-        say("reading.join.unmatched", n=join.unmatched, rows=rows, examples=join.examples)
+        say("reading.join.unmatched", n=join.unmatched, rows=rows, examples=examples)
         if join.unmatched
         else say("reading.join.matched"),
         *(

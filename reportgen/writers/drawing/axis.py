@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis as MatplotlibAxis
 
 from reportgen.report.chart import Axis, Values
+from reportgen.report.language import Language
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DATE_FORMATS = {365.0: "%Y", 30.0: "%Y-%m", 1.0: "%Y-%m-%d", 1 / 24: "%m-%d %H:%M"}
@@ -81,8 +82,10 @@ def set_ticks(target: MatplotlibAxis, axis: Axis, most: int) -> dict[float, str]
     formatter: ticker.Formatter
     if axis.scale == "date":
         locator = dates.AutoDateLocator(minticks=2, maxticks=max(most, 6))
-        formatter = dates.AutoDateFormatter(locator, defaultfmt="%H:%M")
-        formatter.scaled = _DATE_FORMATS
+        iso = dates.AutoDateFormatter(locator, defaultfmt="%H:%M")
+        iso.scaled = _DATE_FORMATS
+        say = Language(axis.language)
+        formatter = ticker.FuncFormatter(lambda day, _: say.period(iso(day)))
     elif axis.scale == "log" and (decades := math.log10(high / low)) >= 1:
         digits = next((d for d in ((1, 2, 5), (1, 3)) if len(d) * decades <= most), (1,))
         locator = ticker.LogLocator(subs=digits, numticks=most + 1 if digits == (1,) else 99)

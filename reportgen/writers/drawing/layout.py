@@ -155,6 +155,9 @@ def _name_x(slot: _Slot, width: float) -> None:
     else:
         middle = list(ticks)[len(ticks) // 2]
         axes.set_xticks([middle], [ticks[middle]])
+    if axis.scale == "date":
+        for tick in axes.xaxis.get_major_ticks():
+            tick.label1.set(**look_of("".join(ticks.values())))
     title = "\n".join(wrap(axis.title, width, 3)) if slot.names_x else ""
     axes.set_xlabel(title).set(**look_of(title))
     drop = _TICK + 2 * _EDGE + LEADING

@@ -19,10 +19,22 @@ FAMILIES = ["STIXGeneral", "DejaVu Sans"]
 """The typeface of the report's text, and the one for symbols that it lacks."""
 LATIN = PRINT_FACES["Report Serif", "normal", "normal"]
 _SYMBOLS = PRINT_FACES["Report Symbols", "normal", "normal"]
+_JAPANESE_FAMILY = "Report Japanese"
 # Japanese has no spaces: a line may break before any character but closing punctuation.
 _WORD = re.compile(
     r"[（「]?[\u2e80-\uffef][）」、。ー]*\s*|[（「]?[^\s\u2e80-\uffef]+[）」、。]*\s*"
 )
+
+
+class _JapaneseFirst(FontProperties):
+    """The bundled Japanese font with others behind it, as for the ₂ of CO₂.
+
+    Matplotlib looks each family up alone. A font given as `fname` would answer for them all, and
+    one given by name would have to join the user's own list of fonts.
+    """
+
+    def get_file(self) -> str | None:
+        return str(JAPANESE) if self.get_family() == [_JAPANESE_FAMILY] else None
 
 
 @cache
@@ -37,7 +49,7 @@ def look_of(text: str) -> dict[str, Any]:
     look: dict[str, Any] = {"parse_math": False, "linespacing": LEADING / SIZE - 0.1}
     if JAPANESE_CHARACTER.search(text):
         # Any path effect draws outlines, which need no Japanese font on the reader's machine.
-        font = FontProperties(size=SIZE, fname=JAPANESE)
+        font = _JapaneseFirst(family=[_JAPANESE_FAMILY, *FAMILIES], size=SIZE)
         look |= {"fontproperties": font, "path_effects": [Stroke(linewidth=0)]}
     return look
 
@@ -45,7 +57,7 @@ def look_of(text: str) -> dict[str, Any]:
 @cache
 def _advance(character: str, japanese: bool) -> float:
     """In points. A character that no font has gets room for a wide stand-in."""
-    for face in map(_face, (JAPANESE,) if japanese else (LATIN, _SYMBOLS)):
+    for face in map(_face, (JAPANESE, LATIN, _SYMBOLS) if japanese else (LATIN, _SYMBOLS)):
         if face.get_char_index(ord(character)):
             glyph = face.load_char(ord(character), LoadFlags.NO_HINTING)
             return SIZE * glyph.linearHoriAdvance / 65536 / 100
@@ -53,7 +65,7 @@ def _advance(character: str, japanese: bool) -> float:
 
 
 def _advances(text: str) -> list[float]:
-    """A text with any Japanese in it is set wholly in the Japanese font."""
+    """A text with any Japanese in it is set in the Japanese font, as far as that goes."""
     japanese = bool(JAPANESE_CHARACTER.search(text))
     return [_advance(character, japanese) for character in text]
 

@@ -10,11 +10,12 @@ from reportgen.report.document import Document, Figure, Span, Table, Text
 from reportgen.report.language import Language
 from reportgen.system.resources import bundled
 from reportgen.writers import fonts
+from reportgen.writers.errors_beside import errors_beside
 from reportgen.writers.html import tables as html_tables
 from reportgen.writers.html.templating import Templates
-from reportgen.writers.images import data_uri, draw_all, draw_narrow, for_any_viewer, plot_area
+from reportgen.writers.images import data_uri, draw_all, for_any_viewer, for_phone, plot_area
 from reportgen.writers.logo import read_logo
-from reportgen.writers.table_parts import BOTTOM, PAPER, TEXT_WIDTH, TOP, text_height
+from reportgen.writers.table_parts import BOTTOM, HEADING, PAPER, TEXT_WIDTH, TOP, text_height
 from reportgen.writers.text import caption_label, link_of, notes_text, printable
 
 _SCRIPTS = ("scripts/tables.js", "scripts/export.js", "scripts/path.js", "scripts/start.js")
@@ -30,12 +31,16 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
     return {f"{stem}.html": page.encode()}
 
 
-def markup(document: Document, medium: Literal["screen", "print"]) -> str:
+def markup(
+    document: Document, medium: Literal["screen", "print"], gaps: dict[str, float] | None = None
+) -> str:
+    """`gaps` has the height, by id, that a table is to fit with its errors at the side."""
     say = Language(document.language)
     anchors = document.anchors()
     templates = Templates(document.templates)
     logo = read_logo(document.logo) if document.logo else None
     images = draw_all(document, "svg")
+    narrow = draw_all(document, "svg", for_phone) if medium == "screen" else {}
 
     def rich(text: Text) -> Markup:
         return Markup("".join(_span(span, address(span)) for span in text))
@@ -49,8 +54,15 @@ def markup(document: Document, medium: Literal["screen", "print"]) -> str:
         return Markup(data_uri(for_any_viewer(svg) if medium == "screen" else svg, "image/svg+xml"))
 
     def panels(table: Table) -> list[html_tables.HtmlTable]:
+        if gaps and table.id in gaps:
+            return html_tables.for_print(
+                errors_beside(table), templates.tables.rows, gaps[table.id]
+            )
         if medium == "print":
-            return html_tables.for_print(table, templates.tables.rows, text_height(document.paper))
+            # A table that opens a section shares its page with the heading.
+            opens = any(table is block for each in document.sections for block in each.blocks[:1])
+            room = text_height(document.paper) - (HEADING if opens else 0)
+            return html_tables.for_print(table, templates.tables.rows, room)
         return html_tables.for_screen(table, templates.tables.rows)
 
     page = templates.render(
@@ -65,18 +77,19 @@ def markup(document: Document, medium: Literal["screen", "print"]) -> str:
         label=lambda block, continued=False: caption_label(block, say, continued),
         notes=lambda block: notes_text(block, say),
         panels=panels,
-        phone_image=lambda figure: embedded(draw_narrow(figure)),
-        path=lambda figure: _path(figure, images[figure.id]),
+        phone_image=lambda figure: embedded(narrow[figure.id]),
+        path=lambda figure: _path(figure, images[figure.id], narrow[figure.id]),
         image=lambda figure: embedded(images[figure.id]),
     )
     return printable(page)
 
 
-def _path(figure: Figure, svg: bytes) -> str:
-    """The steps as JSON, each with its place across the image."""
-    left, width = plot_area(svg, figure.chart)
+def _path(figure: Figure, wide: bytes, narrow: bytes) -> str:
+    """The steps as JSON, each with its place across the wide image and across the phone's."""
+    areas = (plot_area(wide), plot_area(narrow))
     steps = [
-        vars(step) | {"position": round(left + width * step.position, 4)} for step in figure.steps
+        vars(step) | {"position": [round(left + width * step.position, 4) for left, width in areas]}
+        for step in figure.steps
     ]
     return json.dumps(steps, ensure_ascii=False, separators=(",", ":"))
 
