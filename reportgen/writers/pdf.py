@@ -19,6 +19,8 @@ _MOST_LAYOUTS = 3
 _FIGURE_MARGINS = 36
 _WIDE_GAP = 300
 """In points: about two fifths of a page."""
+_CLOSER = 0.9
+"""The depth of a table with its lines set closer, as a share of its usual depth."""
 
 
 def write(document: Document, stem: str) -> dict[str, bytes]:
@@ -44,6 +46,7 @@ def write(document: Document, stem: str) -> dict[str, bytes]:
             ).render()
             if not gaps and (gaps := _gap_before_table(document, laid_out.pages)):
                 page = markup(document, "print", gaps)
+                rules += "".join(f"#{name} table{{line-height:1.05}}" for name in gaps)
             elif rule := _shrink_figure(document, laid_out.pages):
                 rules += rule
             else:
@@ -71,9 +74,10 @@ def _gap_before_table(document: Document, pages: list[Any]) -> dict[str, float]:
     """The first regression table to leave a wide gap that it fits with its errors at the side."""
     for block, gap, _ in _gaps(document, pages):
         if isinstance(block, Table) and block.models == "columns" and gap > _WIDE_GAP:
-            first, *others = split(errors_beside(block), gap - HEADING)
+            room = (gap - HEADING) / _CLOSER
+            first, *others = split(errors_beside(block), room)
             if first.short and not others:
-                return {block.id: gap - HEADING}
+                return {block.id: room}
     return {}
 
 

@@ -4,12 +4,14 @@ Raw HTML stays text, an image leaves only its description, and nothing is fetche
 """
 
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from reportgen.report.document import (
@@ -30,6 +32,7 @@ from reportgen.report.sections.lookups import LOOKUP
 _LINKS = ("#", "http://", "https://", "mailto:")
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
+_DEEPEST = 20
 
 
 def commentary_blocks(
@@ -50,13 +53,22 @@ def commentary_blocks(
     parser.inline.ruler.before("backticks", "live_number", live_number)
     parser.inline.ruler.at("emphasis", _emphasis)
     blocks: list[Block] = []
-    for node in Node(parser.parse(markdown)).children:
+    # A string that is indented with the rest of the spec is not a block of code.
+    tokens = parser.parse(textwrap.dedent(markdown))
+    for token in tokens:
+        token.children = token.children and [t for t in token.children if not _too_deep(t)]
+    for node in Node(tokens).children:
         for block in _blocks(node, title):
             if isinstance(block, Table) and blocks and isinstance(above := blocks[-1], Heading):
                 blocks[-1] = replace(block, caption=above.text)
             else:
                 blocks.append(block)
     return blocks
+
+
+def _too_deep(token: Token) -> bool:
+    """Emphasis inside so much other emphasis adds nothing, and would exhaust the stack."""
+    return token.type.startswith(("em_", "strong_")) and token.level > _DEEPEST
 
 
 def _emphasis(state: StateInline, silent: bool) -> bool:

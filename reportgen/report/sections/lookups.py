@@ -1,7 +1,7 @@
 """Live numbers in commentary: `{{ Long.nobs }}`. They are looked up, and nothing is evaluated."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.report import numbers
@@ -14,8 +14,11 @@ from reportgen.schema.result_json import scoreboard_rows
 Values = Mapping[str, str | None]
 """Finished text by the name after the first dot. None where this run has no such number."""
 
-_NAME = r"`[^`\n]+`|[^\s.`{}](?:[^.`{}\n]*[^\s.`{}])?"
-LOOKUP = re.compile(rf"\{{\{{\s*({_NAME})\.([^{{}}\n]+?)\s*\}}\}}")
+LOOKUP = re.compile(r"\{\{(?=[^{}]*[.．]|\s*`[^`]*`\s*[.．])((?:`[^`]*+`|[^{}`])++)\}\}")
+"""Double braces around a name and a dot, matched in linear time."""
+_DOT = re.compile("[.．]")
+_FIELD = re.compile(" ?[.．] ?(?=(?:estimate|se|interval|p|period)$)")
+_LONGEST = 500
 _R2 = ("r2", "adj_r2", "pseudo_r2", "within_r2", "akaike_weight")
 _CRITERIA = ("aic", "bic", "delta_aic", "delta_bic")
 
@@ -39,22 +42,42 @@ TOPICS: dict[str, Callable[[Context], Values]] = {"data": _data_values, "outlook
 
 def look_up(match: re.Match[str], context: Context, place: str) -> str:
     """The text for one match of `LOOKUP`. `place` is named if there is none."""
-    name, key = match[1].strip("`"), match[2].replace("`", "")
+    written = _spaced(match[1])
+    if len(written) > _LONGEST:
+        raise InputError(f"{place}: {{{{ {written[:40]}… is too long for a name. Close its braces.")
     fits = {context.model_label(model): fit for model, fit in context.fits.items()} | context.fits
+    fits = {_spaced(model): fit for model, fit in fits.items()}
+    readings = list(_readings(written)) or [(written.strip("`"), "")]
+    name, key = next((r for r in reversed(readings) if r[0] in fits or r[0] in TOPICS), readings[0])
     if name not in fits and name not in TOPICS:
         hint = did_you_mean(name, [*context.fits, *TOPICS])
-        raise InputError(f"{place}: {match[0]} names no model. {hint}")
+        raise InputError(f"{place}: {{{{ {written} }}}} names no model. {hint}")
     values = {
         **(TOPICS[name](context) if name in TOPICS else {}),
         **(_model_values(fits[name], context) if name in fits else {}),
     }
+    values = {_spaced(known): text for known, text in values.items()}
     if key not in values:
         raise InputError(f"{place}: '{name}' has no '{key}'. {did_you_mean(key, list(values))}")
     if (text := values[key]) is None:
         raise InputError(
-            f"{place}: {match[0]} has no value in this report. Quote another number, or remove it."
+            f"{place}: {{{{ {written} }}}} has no value in this report. "
+            "Quote another number, or remove it."
         )
     return text
+
+
+def _spaced(text: str) -> str:
+    """A look-up may be wrapped over lines, so any run of spaces counts as one."""
+    return " ".join(text.split())
+
+
+def _readings(written: str) -> Iterator[tuple[str, str]]:
+    """A name and a key for each dot outside backticks, as "Model 1.5" holds a dot of its own."""
+    for dot in _DOT.finditer(written):
+        name, key = written[: dot.start()], written[dot.end() :]
+        if name.count("`") % 2 == 0:
+            yield name.strip().strip("`"), _FIELD.sub(".", key).strip().replace("`", "")
 
 
 def _model_values(fit: Fit, context: Context) -> Values:

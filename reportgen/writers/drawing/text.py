@@ -33,6 +33,11 @@ class _JapaneseFirst(FontProperties):
     one given by name would have to join the user's own list of fonts.
     """
 
+    def __copy__(self) -> "_JapaneseFirst":
+        twin = object.__new__(_JapaneseFirst)
+        vars(twin).update(vars(self))
+        return twin
+
     def get_file(self) -> str | None:
         return str(JAPANESE) if self.get_family() == [_JAPANESE_FAMILY] else None
 
