@@ -15,6 +15,8 @@ _MID_SENTENCE = re.compile(r"[\w,;%)”] $")
 # The two ends of a range keep one counter: 9個から15個まで.
 _COUNTER = re.compile("個(?![体人別]|から$|まで)")
 _FEW = re.compile(r"(?<![\d.,～])[1-9]$")
+_PERIOD_FIELDS = ("period", "through")
+"""Fields that hold a period, whether or not the text says so."""
 _JAPANESE_PERIODS = (
     (r"(\d{4})-0?(\d+)-0?(\d+)", r"\1年\2月\3日"),
     (r"(\d{4})-0?(\d+)-0?(\d+)[T ](\d\d:.*)", r"\1年\2月\3日 \4"),
@@ -62,7 +64,8 @@ class Language(Formatter):
                 literal = "つ" + literal[1:]
             text += literal
             if name is not None:
-                field = self.format_field(self.get_field(name, (), values)[0], format_spec or "")
+                form = format_spec or ("period" if name in _PERIOD_FIELDS else "")
+                field = self.format_field(self.get_field(name, (), values)[0], form)
                 if not text:
                     opening = inside(field)
                 text += inside(field) if _MID_SENTENCE.search(text) else str(field)

@@ -43,3 +43,9 @@ def test_a_symbol_that_the_japanese_font_lacks_comes_from_another():
 
 def test_the_ends_of_a_range_share_their_counter():
     assert "9個から15個まで" in Language("ja")("findings.lasso_selection.range", fewest=9, most=15)
+
+
+def test_an_unfinished_period_is_named_in_japanese():
+    values = {"period": "2001Q4", "through": "2001-11-03", "variables": ["x"]}
+    text = Language("ja")("findings.unfinished_period.text", **values)
+    assert "2001年第4四半期" in text and "2001年11月3日" in text

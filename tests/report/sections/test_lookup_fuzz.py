@@ -5,6 +5,7 @@ import os
 import random
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import pytest
 from support.figures import context_of, models, simulated
@@ -61,8 +62,8 @@ def outcomes(context):
     """In a process of its own, which the system ends if it passes a cap."""
     import resource
 
-    with open("/proc/self/statm") as status:
-        memory = int(status.read().split()[0]) * resource.getpagesize() + 300 * 2**20
+    pages = int(Path("/proc/self/statm").read_text().split()[0])
+    memory = pages * resource.getpagesize() + 300 * 2**20
     resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     resource.setrlimit(resource.RLIMIT_CPU, (30 + CASES // 100,) * 2)
     lengths = []
