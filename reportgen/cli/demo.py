@@ -12,6 +12,7 @@ from reportgen.system.resources import bundled
 DEMOS = {
     "wages": ("wages.csv",),
     "diabetes": ("diabetes.csv",),
+    "penalties": ("diabetes.csv",),
     "noise": ("noise.csv",),
     "macro": ("macro.csv",),
     "carbon": ("macro.csv", "co2.csv", "sea.csv"),

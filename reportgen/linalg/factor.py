@@ -24,6 +24,7 @@ from reportgen.errors import InputError
 
 _ROWS_PER_UPDATE = 1600
 _WORKING_COPIES = 6
+_MANY_COLUMNS = 200
 _FEWEST_DUMMIES = 10
 """Rotating fewer costs less than the pass that finds their means."""
 
@@ -123,7 +124,11 @@ class Factor:
     def over(self, blocks: Blocks, columns: Sequence[int]) -> np.ndarray:
         """Rows × columns, standing in for the rows of these blocks."""
         layout, rows = self._layout, np.flatnonzero(self.rows_in(blocks))
-        if len(rows) < layout.width + 2 * len(layout.others):
+        # Merging rotates every column, which a request for a few of many does not repay.
+        narrow = len(layout.others) > _MANY_COLUMNS and 3 * len(columns) < len(layout.others)
+        if (narrow and blocks not in self._merged) or (
+            len(rows) < layout.width + 2 * len(layout.others)
+        ):
             return layout.dense(self._stacked, columns, rows).T
         if blocks not in self._merged:
             whole = [(slice(None), self._stacked.take(rows))]

@@ -40,6 +40,7 @@ def estimate(result, model, term):
     ("name", "kinds"),
     [
         ("wages", {"ols", "lasso"}),
+        ("penalties", {"ols", "ridge", "lasso", "elastic_net", "adaptive_lasso"}),
         ("college", {"ols", "iv"}),
         ("doctors", {"logit", "probit", "poisson"}),
         ("controls", {"ols", "double_selection"}),

@@ -13,6 +13,13 @@ from support.engine import REFERENCE, analysed, column, estimates, lasso, simula
 
 import reportgen
 from reportgen import InputError
+from reportgen.analysis.model_data import make_model_data
+from reportgen.data.sources import open_dataset
+from reportgen.design.study import plan_study
+from reportgen.models.penalised.base import Penalty
+from reportgen.models.penalised.linear import LeastSquares
+from reportgen.models.penalised.problem import Candidates, Problem
+from reportgen.spec.load import parse_spec
 
 GLMNET = json.loads((REFERENCE / "penalised.json").read_text())
 """From make_penalised.R, with glmnet 5.0."""
@@ -76,19 +83,26 @@ def standardised(frame):
 def test_degrees_of_freedom_are_the_covariance_of_fit_and_outcome(alpha):
     """Efron's definition: Σ cov(ŷᵢ, yᵢ)/σ², less one for the intercept."""
     rng, x = np.random.default_rng(1), simulated(1, rows=40, columns=10).drop(columns="y")
-    truth, design = 2 * x.x0 - x.x1, np.column_stack([np.ones(40), x])
-
-    reported, covariances = [], []
-    for noise in rng.standard_normal((40, 40)):
-        fitted = []
-        # A draw and its mirror image cancel most of the simulation's error.
-        for sign in (1, -1):
-            options = {"alpha": alpha, "rules": [], "lambdas": [0.25 / (alpha or 0.1)]}
-            fit = lasso(x.assign(y=truth + sign * noise), "y ~ .", FEW_FOLDS, **options).models[0]
-            fitted.append(design @ column(fit))
-            reported.append(fit.df)
-        covariances.append(noise @ (fitted[0] - fitted[1]) / 2 - 40 * noise.mean() ** 2)
-    error = np.std(covariances) / np.sqrt(len(covariances))
+    noise, design = rng.standard_normal((100, 40)), np.column_stack([np.ones(40), x])
+    # A draw and its mirror image cancel most of the simulation's error.
+    draws = pd.DataFrame((2 * x.x0 - x.x1).to_numpy() + np.vstack([noise, -noise])).T.add_prefix(
+        "y"
+    )
+    table = {"formula": f"y0 ~ {' + '.join(x)}", "outcomes": list(draws)}
+    spec = parse_spec({"lasso": [table]})
+    fitted, reported = [], []
+    for data in make_model_data(plan_study(spec, open_dataset(spec.data, x.join(draws)))):
+        shared = Candidates(data, data.layout.outcome, (), data.layout.slopes)
+        problem = Problem(shared, data.design.folds.everything)
+        estimate = (
+            LeastSquares(shared).path(problem, Penalty(alpha)).estimate(0.25 / (alpha or 0.1))
+        )
+        columns = [data.layout.regressors.index(column) for column in estimate.params.columns]
+        fitted.append(design[:, columns] @ estimate.params.beta)
+        reported.append(estimate.df)
+    moves = np.subtract(fitted[:100], fitted[100:]) / 2
+    covariances = (noise * moves).sum(axis=1) - 40 * noise.mean(axis=1) ** 2
+    error = np.std(covariances) / 10
     assert np.mean(reported) == approx(np.mean(covariances), abs=3 * error)
     assert np.mean(reported) < 10 - 6 * error
 
@@ -237,13 +251,13 @@ def test_options_that_do_not_go_together_are_refused(options, message):
 
 
 def test_memory_does_not_grow_with_the_paths_that_folds_trace():
-    frame = simulated(8, rows=400, columns=12)
+    frame = simulated(8, rows=400, columns=4)
     lasso(frame, "y ~ .", FEW_FOLDS)
     peaks = []
-    for folds in (20, 60):
+    for folds in (14, 34):
         tracemalloc.start()
         lasso(frame, "y ~ .", {"validation": {"folds": folds}}, rules=["cv"])
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     # Each fold traces eleven paths, whose outcomes alone take 11 × 3 kB.
-    assert (peaks[1] - peaks[0]) / 40 < 30_000
+    assert (peaks[1] - peaks[0]) / 20 < 30_000

@@ -1,7 +1,6 @@
 """The path of a penalised logit or Poisson on one training set."""
 
 import math
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +12,13 @@ from reportgen.models.penalised.likelihood import Likelihood
 from reportgen.models.penalised.newton import Iterate, Objective
 from reportgen.models.penalised.problem import Problem
 
-# Violations of the KKT conditions, as shares of λ: in a fold's search for λ, and along the path
-# that is drawn. An estimate that is reported or validated is then taken to `_EXACT` of λmax.
-_SEARCH, _DRAWN, _EXACT = 3e-3, 1e-5, 1e-10
+# Violations of the KKT conditions, as shares of λ: on all rows, in the folds whose errors are
+# drawn, and in the inner folds that only pick among values of λ which are 7% apart. An estimate
+# that is reported or validated is then taken to `_EXACT` of λmax.
+_WHOLE, _OUTER, _INNER, _EXACT = 1e-5, 5e-4, 1e-2, 1e-9
 _ROUNDING = 1e-13
 _SIDE_BY_SIDE = 8
+_SIDE_BY_SIDE_GUIDED = 32
 _MANY_CELLS = 500_000
 _ROWS_PER_COLUMN = 15
 """With more, a fold's solution is nearer to that of all rows than to its own at the last λ."""
@@ -42,8 +43,11 @@ class DeviancePath(GridPath):
         self._columns = np.flatnonzero(self.pilot)
         self._sd = problem.sd / rows.scales[self._first :]
         self._points: dict[float, Iterate] = {}
-        whole = problem.blocks == shared.data.design.folds.everything
-        self._accuracy = _DRAWN if whole else _SEARCH
+        self._lent: dict[float, tuple[Iterate, np.ndarray]] = {}
+        folds = shared.data.design.folds
+        outer = any(split.train == problem.blocks for split in folds.splits())
+        whole = problem.blocks == folds.everything
+        self._accuracy = _WHOLE if whole else _OUTER if outer else _INNER
         self._rounding = _ROUNDING * rows.outcome_size
         start = self._objective.evaluate([rows.empty_model(rows.shares(problem.blocks))])
         self._empty = self._objective.minimise([0.0], start, [10 * self._rounding])[0]
@@ -102,7 +106,8 @@ class DeviancePath(GridPath):
         if not (self.top and penalties[-1]):
             self._points |= dict.fromkeys(penalties, self._empty)
             return [self._solution(self._empty)] * len(penalties)
-        count = _SIDE_BY_SIDE if self._guided or self._rows.x.size > _MANY_CELLS else 1
+        count = _SIDE_BY_SIDE if self._rows.x.size > _MANY_CELLS else 1
+        count = _SIDE_BY_SIDE_GUIDED if self._guided else count
         for start in range(0, len(penalties), count):
             some = penalties[start : start + count]
             # A ridge's λ is far above any gradient, and an adaptive λ is in other units.
@@ -114,12 +119,18 @@ class DeviancePath(GridPath):
 
     def _starts(self, penalties: list[float]) -> list[Iterate]:
         if self._guide and self._guided:
-            self._guide.at(penalties)
-            near = [self._guide._points[penalty] for penalty in penalties]
-            here = self._objective.evaluate([point.theta for point in near])
-            return [replace(a, curvature=b.curvature) for a, b in zip(here, near, strict=True)]
+            return [self._objective.adopt(*lent) for lent in self._guide._lend(penalties)]
         above = min((penalty for penalty in self._points if penalty > penalties[0]), default=0)
         return [self._points[above] if above else self._empty] * len(penalties)
+
+    def _lend(self, penalties: list[float]) -> list[tuple[Iterate, np.ndarray]]:
+        """As a guide: the solution at each λ, with its scores by block."""
+        if missing := [penalty for penalty in penalties if penalty not in self._lent]:
+            self.at(missing)
+            points = [self._points[penalty] for penalty in missing]
+            scores = self._rows.scores_by_block(np.array([point.theta for point in points]))
+            self._lent.update(zip(missing, zip(points, scores, strict=True), strict=True))
+        return [self._lent[penalty] for penalty in penalties]
 
     def _solution(self, point: Iterate) -> Solved:
         theta = point.theta[self._first :]

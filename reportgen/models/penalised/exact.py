@@ -38,7 +38,7 @@ class ExactPath(PenaltyPath):
     def trace(self, floor: float, df: float = np.inf) -> Trace:
         knots = self._knots
         knots.extend(floor / self._unit, df)
-        loss = knots.squared_errors(knots.betas, knots.problem.rows)
+        loss = knots.residual_sums()
         return Trace(np.array(knots.lambdas) * self._unit, knots.sizes, knots.sizes, loss)
 
     def slopes(self, penalties: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ rule for the complementarity problem at the knot, and it cannot cycle.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import qr_delete
@@ -23,33 +24,50 @@ _LONGEST = 1e6
 """Of Σ|β| over λmax. Past it, rounding alone would exceed the KKT tolerance."""
 
 
+class Columns(NamedTuple):
+    """The candidates, which are read only as they enter."""
+
+    width: int
+    rank: int
+    """An upper bound."""
+    gram_row: Callable[[int], np.ndarray]
+    vectors: Callable[[np.ndarray], np.ndarray]
+
+
+def columns_of(vectors: np.ndarray) -> Columns:
+    """`vectors` has a row for each column."""
+    gram = vectors @ vectors.T
+    return Columns(len(vectors), min(vectors.shape), gram.__getitem__, vectors.__getitem__)
+
+
 class _ActiveSet:
     """The active columns, with the Cholesky factor of their Gram matrix packed by column.
 
     A member is a column with a sign: its number if positive, and that plus the width if negative.
     """
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        self.vectors = vectors
-        self.gram = vectors @ vectors.T
-        most = min(vectors.shape) + 1
+    def __init__(self, source: Columns) -> None:
+        self.source = source
+        most = source.rank + 1
         self.size = 0
-        self.holds = [False] * (2 * len(vectors))
+        self.holds = [False] * (2 * source.width)
         self.members, self.columns = np.empty((2, most), np.intp)
         self.signs = np.empty(most)
-        self.rows = np.empty((most, len(vectors)))
+        self.rows = np.empty((most, source.width))
         self.packed = np.empty(most * (most + 1) // 2)
 
     def add(self, member: int) -> bool:
         """False for a column that the active ones already span."""
-        negative, column = divmod(member, len(self.gram))
-        k, length = self.size, self.gram[column, column]
-        above = dtpsv(k, self.packed, self.rows[:k, column], trans=1) if k else np.empty(0)
+        negative, column = divmod(member, self.source.width)
+        row = self.source.gram_row(column)
+        k, length = self.size, row[column]
+        above = dtpsv(k, self.packed, row[self.columns[:k]], trans=1) if k else np.empty(0)
         pivot = length - above @ above
         if pivot < 1e-7 * length:
             # The Gram matrix cannot tell a near copy from an exact one; the columns can.
             weights = dtpsv(k, self.packed, above)
-            remainder = self.vectors[column] - weights @ self.vectors[self.columns[:k]]
+            vectors = self.source.vectors(np.append(self.columns[:k], column))
+            remainder = vectors[-1] - weights @ vectors[:-1]
             pivot = remainder @ remainder
             if pivot < 1e-20 * length or k + 1 == len(self.members):
                 return False
@@ -57,7 +75,7 @@ class _ActiveSet:
         self.packed[start : start + k] = above
         self.packed[start + k] = math.sqrt(pivot)
         self.members[k], self.columns[k], self.signs[k] = member, column, 1 - 2 * negative
-        self.rows[k], self.holds[member] = self.gram[column], True
+        self.rows[k], self.holds[member] = row, True
         self.size += 1
         return True
 
@@ -84,13 +102,13 @@ class _ActiveSet:
 
 
 def knots(
-    vectors: np.ndarray, correlation: np.ndarray, beta: np.ndarray, penalty: float, scale: float
+    columns: Columns, correlation: np.ndarray, beta: np.ndarray, penalty: float, scale: float
 ) -> Iterator[tuple[float, np.ndarray]]:
-    """The knots below a solution `beta` at `penalty`. `vectors` has a row for each column.
+    """The knots below a solution `beta` at `penalty`.
 
     `scale` is λmax, which sets the tolerances.
     """
-    active, width = _ActiveSet(vectors), len(vectors)
+    active, width = _ActiveSet(columns), columns.width
     # Each column has a slack for either sign: λ ∓ c while it is out, and |β| once it is in.
     # The next event is the first slack to run out.
     slack = np.concatenate([penalty - correlation, penalty + correlation])

@@ -14,7 +14,7 @@ from reportgen.models.data import ModelData
 from reportgen.models.families import Family, family_of
 
 _MOST_CELLS = 500_000_000
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 1024
 _LARGEST_INDEX = 300.0
 """exp() of it is finite, so that a wild trial step is merely very bad."""
 
@@ -72,6 +72,15 @@ class Likelihood:
             deviances[:, blocks] += 2 * np.add.reduceat(halves, starts, axis=1)
             scores += (score * shares[rows]) @ x.T
         return deviances, scores
+
+    def scores_by_block(self, thetas: np.ndarray) -> np.ndarray:
+        """θ × blocks × columns of Σ w·(y − μ)·x, from which any training set's score follows."""
+        scores, ends = [], np.cumsum(self.counts)
+        for rows in map(slice, ends - self.counts, ends):
+            index = self._bounded(thetas @ self.x[:, rows], rows)
+            score = self.family.derivatives(self.outcome[rows], index).score
+            scores.append((score * self.weights[rows]) @ self.x[:, rows].T)
+        return np.stack(scores, axis=1)
 
     def variances(self, theta: np.ndarray) -> np.ndarray:
         """Of each row's outcome, which weigh it in the Hessian."""

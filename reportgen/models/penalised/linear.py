@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import cho_solve
+from scipy.linalg.lapack import dpstrf
 
 from reportgen.design.coding import Indices
 from reportgen.design.folds import Blocks
@@ -14,6 +16,10 @@ from reportgen.models.penalised.exact import ExactPath
 from reportgen.models.penalised.fit import fit_penalised
 from reportgen.models.penalised.problem import Problem
 from reportgen.models.penalised.ridge import RidgePath
+
+_SPANNED = 1e-11
+_WELL_CONDITIONED = 1e-6
+"""Both are shares of a column's variance that the others leave."""
 
 
 def fit_linear(data: ModelData) -> list[FittedModel]:
@@ -27,8 +33,33 @@ class LeastSquares(Family):
         return (ElasticNetPath if penalty.alpha else RidgePath)(problem, penalty)
 
     def unpenalised(self, columns: Indices, blocks: Blocks) -> Estimate:
+        in_fold = blocks != self.data.design.folds.everything
+        if in_fold and (estimate := self._from_grams(columns, blocks)):
+            return estimate
         solution = self.data.solve(columns, blocks)
         return Estimate(solution, 0.0 if solution.perfect else solution.rss)
+
+    def _from_grams(self, columns: Indices, blocks: Blocks) -> Estimate | None:
+        """By the normal equations, where they exist and are well conditioned.
+
+        Rotating each fold's many columns would take longer than everything else together.
+        """
+        shared = self.shared
+        if shared.grams is None:
+            return None
+        problem = Problem(shared, blocks)
+        chosen = np.flatnonzero(np.isin(shared.columns, columns) & problem.usable)
+        if not len(chosen):
+            return None
+        gram = problem.gram(chosen).take(chosen, axis=1)
+        upper, pivots, rank, _ = dpstrf(gram.T, tol=_SPANNED, overwrite_a=True)
+        if not rank or upper[rank - 1, rank - 1] ** 2 < _WELL_CONDITIONED:
+            return None
+        chosen = chosen[pivots[:rank] - 1]
+        beta = cho_solve((upper[:rank, :rank], False), problem.first_correlations[chosen])
+        params, rss = problem.params(chosen, beta)
+        total = problem.weight * float(problem.outcome @ problem.outcome)
+        return Estimate(params, rss) if rss > _SPANNED * total else None
 
     def criterion(self, loss: np.ndarray, cost: np.ndarray, nobs: int, variance: float) -> Any:
         """RSS/(nσ²) + cost/n, with σ² held fixed (Zou, Hastie and Tibshirani, 2007)."""

@@ -69,6 +69,10 @@ class Objective:
         shares = self.rows.weights * np.repeat(self._trains / self._weight, self.rows.counts)
         return list(map(Iterate, thetas, *self.rows.evaluate(np.array(thetas), shares)))
 
+    def adopt(self, point: Iterate, scores_by_block: np.ndarray) -> Iterate:
+        """Another training set's iterate, with no pass over the rows."""
+        return replace(point, score=self._trains @ scores_by_block / self._weight)
+
     def excess(self, point: Iterate, penalty: float) -> np.ndarray:
         """Each column's violation of the KKT conditions."""
         pull = point.score - penalty * self.l2 * point.theta

@@ -1,16 +1,17 @@
 """A path that is traced only as far as it is asked for, on as few columns as it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen.models.penalised.homotopy import knots
+from reportgen.models.penalised.homotopy import Columns, columns_of, knots
 from reportgen.models.penalised.problem import Problem
 
 _SPARE_COLUMNS = 100
 # These set the cost alone: a stage that reaches too far is cut back when it is verified.
 _REACH = 1.1
 _LEAST_STRIDE = 0.8
+_CANCELS = 1e-4
 
 
 class Path:
@@ -27,6 +28,8 @@ class Path:
         self._residual = problem.outcome
         self._correlations = problem.first_correlations
         self._suspects = np.empty(0, np.intp)
+        self._unscreened: Iterator[tuple[float, np.ndarray]] | None = None
+        """The homotopy on every candidate, once a working set would save nothing."""
 
     @property
     def sizes(self) -> np.ndarray:
@@ -53,22 +56,25 @@ class Path:
     def squared_errors(self, betas: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return self.problem.squared_errors(self.columns, betas, rows)
 
+    def residual_sums(self) -> np.ndarray:
+        """The RSS at each knot. By the KKT conditions it is n·(y′y − β′X′y − λΣ|β|)."""
+        problem, betas = self.problem, self.betas
+        total = float(problem.outcome @ problem.outcome)
+        left = total - betas @ problem.first_correlations[self.columns]
+        left -= np.abs(betas).sum(axis=1) * self.lambdas
+        if problem.shared.grams is not None and left[-1] > _CANCELS * total:
+            return left * problem.weight
+        return self.squared_errors(betas, problem.rows)
+
     def _advance(self, target: float, size: float) -> None:
         """Trace on a working set, and keep the knots at which no other column would enter."""
-        problem, start = self.problem, self.lambdas[-1]
+        problem = self.problem
         working, floor = self._working_set()
-        # A complete working set needs no second stage unless it is long to trace.
-        stop = 0.0 if not floor and len(working) <= _SPARE_COLUMNS else max(target, floor)
+        if not floor:
+            self._advance_on_all(working, target, size)
+            return
         vectors = problem.vectors(working)
-        beta = np.zeros(len(problem.usable))
-        beta[self.columns] = self.betas[-1]
-        found = []
-        for knot in knots(
-            vectors, self._correlations[working], beta[working], start, problem.lambda_max
-        ):
-            found.append(knot)
-            if knot[0] <= stop or (stop and np.count_nonzero(knot[1]) > size):
-                break
+        found = _until(self._knots(columns_of(vectors), working), max(target, floor), size)
         if not found:
             self.finished = True
             return
@@ -76,12 +82,35 @@ class Path:
         used = np.flatnonzero(betas.any(axis=0))
         residuals = problem.outcome - betas[:, used] @ vectors[used]
         last = problem.correlations(residuals[-1])
-        good = self._verified(working, lambdas, residuals, last) if floor else len(lambdas)
-        if good:
+        if good := self._verified(working, lambdas, residuals, last):
             self._residual = residuals[good - 1].copy()
             complete = good == len(lambdas)
             self._correlations = last if complete else problem.correlations(self._residual)
             self._append(working[used], lambdas[:good], betas[:good, used])
+
+    def _advance_on_all(self, usable: np.ndarray, target: float, size: float) -> None:
+        problem = self.problem
+        if self._unscreened is None and problem.shared.grams is None:
+            self._unscreened = self._knots(columns_of(problem.vectors(usable)), usable)
+        elif self._unscreened is None:
+            columns = Columns(
+                len(usable),
+                min(len(usable), len(problem.outcome)),
+                lambda column: problem.gram(usable[column])[usable],
+                lambda chosen: problem.vectors(usable[chosen]),
+            )
+            self._unscreened = self._knots(columns, usable)
+        short = len(usable) <= _SPARE_COLUMNS
+        found = list(self._unscreened) if short else _until(self._unscreened, target, size)
+        if found:
+            self._append(usable, *map(np.array, zip(*found, strict=True)))
+        self.finished = self.finished or short or not found
+
+    def _knots(self, columns: Columns, working: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
+        beta = np.zeros(len(self.problem.usable))
+        beta[self.columns] = self.betas[-1]
+        start, scale = self.lambdas[-1], self.problem.lambda_max
+        return knots(columns, self._correlations[working], beta[working], start, scale)
 
     def _working_set(self) -> tuple[np.ndarray, float]:
         """The likeliest columns, and the λ down to which they may do; 0 if they are all."""
@@ -89,7 +118,8 @@ class Path:
         usable = np.flatnonzero(problem.usable)
         active = self.columns[self.betas[-1] != 0]
         count = int(1.5 * len(active)) + _SPARE_COLUMNS
-        if len(usable) <= max(count, len(problem.outcome) // 2):
+        tall = problem.shared.grams is not None or len(usable) <= len(problem.outcome) // 2
+        if tall or len(usable) <= count or self._unscreened:
             return usable, 0.0
         strength = np.abs(self._correlations)
         order = np.argpartition(-strength, count)
@@ -134,3 +164,15 @@ class Path:
         self.betas = grown
         self.lambdas += lambdas.tolist()
         self.finished = self.lambdas[-1] == 0
+
+
+def _until(
+    found: Iterator[tuple[float, np.ndarray]], penalty: float, size: float
+) -> list[tuple[float, np.ndarray]]:
+    """Up to the first knot that reaches `penalty` or has more than `size` active columns."""
+    taken = []
+    for knot in found:
+        taken.append(knot)
+        if knot[0] <= penalty or np.count_nonzero(knot[1]) > size:
+            break
+    return taken

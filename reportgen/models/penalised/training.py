@@ -45,7 +45,7 @@ class Paths:
     def __init__(self, family: Family, sets: list[Blocks]) -> None:
         """`sets` are those on which λ will be chosen."""
         self.family = family
-        self.usual_length: dict[tuple[float, bool], int] = {}
+        self.usual_length: dict[tuple[float, bool, bool], int] = {}
         """Of the first CV curve with each kind of penalty, which the others will resemble."""
         self._uses = Counter(each for blocks in sets for each in self._needed(blocks))
         self._traced: dict[Blocks, dict[float, PenaltyPath]] = {}

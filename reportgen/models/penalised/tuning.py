@@ -14,6 +14,7 @@ from reportgen.models.penalised.training import Paths, TrainingSet
 
 _PATIENCE = 6
 _WIDE = 100
+_MANY_CELLS = 1_000_000
 _FIRST_SEARCH = 32
 
 
@@ -164,7 +165,7 @@ class Tuner:
             if length > (done := fold_mse.shape[1]):
                 # Tracing in few, long stretches is cheaper. It has no bearing on where this stops.
                 usual = self._paths.usual_length.get(self._kind, 0)
-                ahead = grid[done : max(length + 2, usual - 2)]
+                ahead = grid[done : max(length + 3, usual)]
                 pairs = zip(paths, splits, strict=True)
                 errors = np.array([path.held_out(ahead, split.test) for path, split in pairs])
                 fold_mse = np.hstack([fold_mse, errors / weights[:, None]])
@@ -176,14 +177,15 @@ class Tuner:
         return curve
 
     @property
-    def _kind(self) -> tuple[float, bool]:
-        return self.path.alpha, self.path.adaptive
+    def _kind(self) -> tuple[float, bool, bool]:
+        return self.path.alpha, self.path.adaptive, self._may_stop()
 
     def _may_stop(self) -> bool:
-        """Where the rest of the curve is dear: with many candidates, or in a likelihood's folds."""
+        """Where the rest of the curve is dear: many candidates, or many passes over the rows."""
         family = self.family
         in_fold = self.training.blocks != family.data.design.folds.everything
-        return len(family.shared.columns) > _WIDE or (in_fold and family.variance is not None)
+        width, by_row = len(family.shared.columns), family.variance is not None
+        return width > _WIDE or (by_row and (in_fold or width * self.training.nobs > _MANY_CELLS))
 
     def _seen_enough(self, curve: Curve) -> bool:
         """Terms that help only together enter late, after the curve has risen."""

@@ -131,11 +131,20 @@ def _notes(
         say("common.note.pseudo_r2")
         * ("pseudo_r2" in context.spec.table.statistics)
         * any(fit.pseudo_r2 is not None for fit in fits),
+        _levels_note(context, fits, choice.shown),
         say("coefficients.controls") * any(fit.treatment for fit in fits),
         say("coefficients.link") * any(fit.marginal_effects for fit in fits),
         *foot_notes(context, fits, choice.shown),
         *context.spec.table.notes,
     ]
+
+
+def _levels_note(context: Context, fits: Sequence[Fit], shown: Sequence[str]) -> str:
+    """Where a row names a reference level that a penalised model estimates like any other."""
+    references = {(p.text, p.reference) for name in shown for p in context.term(name).parts}
+    terms = (c.term for fit in fits if fit.rule for c in fit.coefficients)
+    levels = {(p.text, p.level) for name in terms for p in context.term(name).parts if p.level}
+    return "" if references.isdisjoint(levels) else context.say("coefficients.key.levels")
 
 
 def _interaction_references(context: Context, shown: Sequence[str]) -> str:

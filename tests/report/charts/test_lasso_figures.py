@@ -45,7 +45,7 @@ def test_curves_are_the_lasso_between_knots_too(usual):
 
 def test_aic_follows_the_residual_sum_of_squares_between_knots(usual):
     context, path = usual
-    line = named(criteria_figure(context, path).chart.panels[0], Line)["AIC"]
+    line = named(criteria_figure(context, path).chart.panels[0], Line)["Scaled AIC"]
     for penalty, drawn in list(zip(line.x, line.y, strict=True))[::3]:
         coefficients, rss = solved(penalty)
         df = sum(abs(value) > 1e-9 for value in coefficients.values())

@@ -106,7 +106,7 @@ def test_amounts_are_spoken_in_their_units(analysis, unit, size, said):
 
 def test_japanese_counts_and_periods():
     say = Language("ja")
-    assert "14個の候補変数から4つを" in say("lasso.selects.same", n=14, most=4)
+    assert "14個の候補変数から4つを" in say("lasso.selects.same", method="LASSO", n=14, most=4)
     assert [say.period(p) for p in ("2000-08", "2000Q3", "2000-08-01", "17")] == [
         "2000年8月",
         "2000年第3四半期",
