@@ -27,6 +27,8 @@ INTERVALS_ONLY = {"focus": [], "validation": {"folds": 3}}
 """Saves work that no interval depends on."""
 Trial = Callable[[Generator], dict[str, bool]]
 """Draws one data set and says which of its named events happened."""
+Drawn = tuple[dict[str, Any], dict[str, Any], dict[str, str]]
+"""Columns in which x has no effect on y yet, the model's keys, and those of [data]."""
 
 
 def analysed(columns: dict[str, Any], **content: Any) -> Analysis:
@@ -69,7 +71,7 @@ def unequal_variance(random: Generator) -> dict[str, bool]:
     models = {
         f"{kind}; 200 rows, heteroskedastic": {"se": kind} for kind in ("HC0", "HC1", "HC2", "HC3")
     }
-    models["HC1 with weights; same data"] = {"weights": "w"}
+    models["HC1 with weights; same data"] = {"weights": "w", "se": "HC1"}
     models["classical (the wrong choice); same data"] = {"se": "classical"}
     return coverage({"x": x, "y": EFFECT * x + error * variance**0.5, "w": 1 / variance}, models)
 
@@ -79,8 +81,11 @@ def clustered(groups: int) -> Trial:
         group = np.arange(groups).repeat(10)
         x, error = random.normal(size=(2, groups))[:, group] + random.normal(size=(2, len(group)))
         models = {
-            f"cluster; {groups} clusters of 10": {},
-            f"cluster with fixed effects; {groups} clusters of 10": {"absorb": "g"},
+            f"cluster; {groups} clusters of 10": {"se": "cluster"},
+            f"cluster with fixed effects; {groups} clusters of 10": {
+                "se": "cluster",
+                "absorb": "g",
+            },
         }
         return coverage({"g": group, "x": x, "y": EFFECT * x + error}, models, data={"unit": "g"})
 
@@ -123,6 +128,125 @@ def other_families(random: Generator) -> dict[str, bool]:
         "Poisson; 500 rows, overdispersed": {"kind": "poisson", "formula": "count ~ x"},
     }
     return coverage(columns, models)
+
+
+def headline_holds(columns: dict[str, Any], model: dict[str, Any], **content: Any) -> bool:
+    """Page one's interval holds the truth. Giving none counts as a miss."""
+    section = "lasso" if "treatment" in model else "model"
+    tables = {section: [{"name": "m", "formula": "y ~ x", **model}]}
+    findings = analysed(columns, **tables, **content, purpose="estimate").findings
+    effect = next(f.values["effects"][0] for f in findings if "effects" in f.values)
+    truth = EFFECT * effect["step"]
+    if robust := effect["robust_set"]:
+        return any((a or -np.inf) <= truth <= (b or np.inf) for a, b in robust["pieces"])
+    return effect["ci_low"] is not None and effect["ci_low"] <= truth <= effect["ci_high"]
+
+
+def by_default(name: str, draw: Callable[[Generator], Drawn], usual: str | None = None) -> Trial:
+    """Default settings, and beside them the `usual` kind of error on the same data."""
+
+    def trial(random: Generator) -> dict[str, bool]:
+        columns, model, data = draw(random)
+        columns["y"] = columns["y"] + EFFECT * columns["x"]
+        found = {name: headline_holds(columns, model, data=data)}
+        if usual:
+            models = {f"— the same with {usual}": {**model, "se": usual}}
+            found |= coverage(columns, models, data=data)
+        return found
+
+    return trial
+
+
+def ordinary(random: Generator) -> Drawn:
+    x, y = random.normal(size=(2, 500))
+    return {"x": x, "y": y}, {}, {}
+
+
+def skewed(random: Generator) -> Drawn:
+    x = random.lognormal(size=100)
+    return {"x": x, "y": x * random.normal(size=100)}, {}, {}
+
+
+def rare_treatment(random: Generator) -> Drawn:
+    return {"x": (np.arange(500) < 4) * 1, "y": random.normal(size=500)}, {}, {}
+
+
+def matched_pairs(random: Generator) -> Drawn:
+    pair, x = np.divmod(np.arange(24), 2)
+    return {"pair": pair, "x": x, "y": random.normal(size=24)}, {"absorb": "pair"}, {}
+
+
+def lopsided_clusters(random: Generator) -> Drawn:
+    group = np.arange(10).repeat([4, 4, 6, 6, 10, 10, 20, 30, 60, 150])
+    x, y = random.normal(size=(2, 10))[:, group] + random.normal(size=(2, len(group)))
+    return {"g": group, "x": x, "y": y}, {"cluster": "g"}, {}
+
+
+def state_law(treated: int, data: dict[str, str]) -> Callable[[Generator], Drawn]:
+    def draw(random: Generator) -> Drawn:
+        state, year = np.divmod(np.arange(40 * 12), 12)
+        y = np.concatenate([autoregressive(random, 12, 0.8) for _ in range(40)])
+        columns = {"state": state, "year": year, "x": (state < treated) * (year > 5) * 1, "y": y}
+        return columns, {"absorb": ["year", "state"]}, data
+
+    return draw
+
+
+def national_regressor(random: Generator) -> Drawn:
+    firm, year = np.divmod(np.arange(30 * 12), 12)
+    x, shock = random.normal(size=(2, 12))[:, year]
+    columns = {"firm": firm, "year": year, "x": x, "y": shock + 2 * random.normal(size=len(x))}
+    return columns, {"absorb": "firm"}, {"unit": "firm", "time": "year"}
+
+
+def one_series(rows: int, persistence: float) -> Callable[[Generator], Drawn]:
+    def draw(random: Generator) -> Drawn:
+        x, y = (autoregressive(random, rows, persistence) for _ in range(2))
+        return {"t": np.arange(rows), "x": x, "y": y}, {}, {"time": "t"}
+
+    return draw
+
+
+def instrumented(count: int, strength: float) -> Callable[[Generator], Drawn]:
+    def draw(random: Generator) -> Drawn:
+        columns, (shock, error) = candidates(random, 300, count), random.normal(size=(2, 300))
+        model = {"endogenous": "x", "instruments": list(columns)}
+        x = sum(columns.values()) * (strength / 300) ** 0.5 + shock
+        return columns | {"x": x, "y": shock + error / 2}, model, {}
+
+    return draw
+
+
+def modest_controls(random: Generator) -> Drawn:
+    columns = candidates(random, 400, 20)
+    x, y = 0.1 * sum(columns.values()) + random.normal(size=(2, 400))
+    return columns | {"x": x, "y": y}, {"formula": "y ~ .", "treatment": "x"}, {}
+
+
+def joint_test(rows: int, groups: int | None, terms: int, kind: str = "ols") -> Trial:
+    """The F test of slopes that are all zero, with default errors. No `groups` is one series."""
+
+    def trial(random: Generator) -> dict[str, bool]:
+        if groups:
+            group = (
+                np.sort(random.integers(groups, size=rows)) if groups < rows else np.arange(rows)
+            )
+            values = random.normal(size=(terms + 1, groups))[:, group]
+            *x, y = values + random.normal(size=values.shape)
+        else:
+            group = np.arange(rows)
+            *x, y = (autoregressive(random, rows) for _ in range(terms + 1))
+        columns = {f"w{i}": column for i, column in enumerate(x)}
+        model = {"name": "m", "formula": "y ~ " + " + ".join(columns), "kind": kind}
+        columns |= {"g": group, "y": (y > 0) * 1 if kind == "logit" else y}
+        data = {"unit" if groups else "time": "g"}
+        (fit,) = analysed(columns, model=[model], data=data, purpose="estimate", focus=[]).models
+        size = (
+            f"{groups} {'rows' if groups == rows else 'clusters'}" if groups else f"{rows} periods"
+        )
+        return {f"{kind}, {terms} slopes, {size}": bool(fit.f_test and fit.f_test.p_value < LEVEL)}
+
+    return trial
 
 
 def pure_noise(folds: str, rows: int) -> Trial:
@@ -203,6 +327,39 @@ def many_controls(rows: int, count: int) -> Trial:
 
 
 STUDIES: dict[str, tuple[str, float, list[Trial]]] = {
+    "headline": (
+        "Page one's interval covers",
+        1,
+        [
+            by_default("500 ordinary rows", ordinary, "HC1"),
+            by_default("100 rows, a skewed regressor, unequal variances", skewed, "HC1"),
+            by_default("4 treated rows of 500", rare_treatment, "HC1"),
+            by_default("12 matched pairs", matched_pairs),
+            by_default("10 clusters of 4 to 150 rows", lopsided_clusters, "cluster"),
+            by_default("3 treated states of 40", state_law(3, {"unit": "state"}), "cluster"),
+            by_default("State and year effects, no unit given", state_law(20, {}), "HC1"),
+            by_default("A regressor common to all firms, 12 years", national_regressor, "cluster"),
+            by_default("Two AR(0.5) series of 30 periods", one_series(30, 0.5), "HAC"),
+            by_default("Two AR(0.8) series of 200 periods", one_series(200, 0.8), "HAC"),
+            by_default("One instrument, F near 4", instrumented(1, 3), "HC1"),
+            by_default("Ten instruments, F near 6", instrumented(10, 5), "HC1"),
+            by_default("A treatment and 20 modest confounders", modest_controls),
+        ],
+    ),
+    "joint": (
+        "A true hypothesis is rejected at 5%",
+        1,
+        [
+            joint_test(40, 40, 5),
+            joint_test(200, 200, 20),
+            joint_test(200, 10, 3),
+            joint_test(400, 20, 5),
+            joint_test(400, 20, 10),
+            joint_test(500, 50, 10),
+            joint_test(400, 20, 5, "logit"),
+            joint_test(200, None, 3),
+        ],
+    ),
     "coverage": (
         "95% interval covers",
         1,

@@ -73,7 +73,8 @@ def _error_checks(study: Study, model: FittedModel, regression: Regression) -> l
     repeats_own = task.errors.kind == "jackknife" and not task.errors.cluster
     choices += [] if task.absorb or task.extra or repeats_own else [ErrorChoice("HC3")]
     neighbours = [other for other in study.tasks if study.sample_of(other) == data.sample]
-    choices += [each.errors.plain() for each in (*neighbours, task) if each.errors.cluster]
+    named = [other.errors for other in neighbours if not other.errors.implied]
+    choices += [choice.plain() for choice in (*named, task.errors) if choice.cluster]
     if study.spec.data.time and not study.spec.data.unit and task.errors.kind != "HAC":
         choices.append(ErrorChoice("HAC"))
     every_name = data.names(model.params.columns)

@@ -150,8 +150,7 @@ class Inference:
     ) -> HypothesisTest | None:
         """Wald's test that R·beta = r, as F = (Rb − r)′(RVR′)⁻¹(Rb − r)/q, or χ² for the normal.
 
-        The jackknife's F has the least degrees of freedom of the restrictions, and EWC's is
-        (ν − q + 1)/ν·F on ν − q + 1. None where the errors cannot test so many restrictions.
+        None where the errors cannot test so many restrictions.
         """
         count = len(restrictions)
         if not count or (self.errors.cluster and count > min(self.errors.cluster_counts) - 1):
@@ -173,7 +172,11 @@ class Inference:
         return HypothesisTest(f, float(special.fdtrc(count, df, f)), "F", (count, df))
 
     def f_reference(self, restrictions: np.ndarray) -> tuple[float, float]:
-        """The factor that makes Wald's statistic over q an F, and that F's second df."""
+        """The factor that makes Wald's statistic over q an F, and that F's second df.
+
+        EWC has Hotelling's (ν − q + 1)/ν on ν − q + 1. The jackknife has the least degrees of
+        freedom of the restrictions, and for G clusters that factor too, with ν = G − 1.
+        """
         count, df = len(restrictions), self.errors.df
         assert df is not None
         if self.errors.kind == "EWC":
@@ -181,7 +184,12 @@ class Inference:
         if not self.jackknives:
             return 1.0, df
         each, scale = self.reference(restrictions)
-        return float(scale[0] ** 2) if count == 1 else 1.0, float(each.min())
+        if count == 1:
+            return float(scale[0] ** 2), float(each[0])
+        if not self.errors.cluster:
+            return 1.0, float(each.min())
+        # Without Hotelling's factor, ten restrictions on twenty clusters have a size of 20%.
+        return (df - count + 1) / df, min(float(each.min()), df - count + 1)
 
     def _reference(self, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With two ways, those of the way with fewer degrees of freedom."""

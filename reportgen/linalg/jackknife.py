@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from reportgen.design.absorb import FixedEffects
 from reportgen.design.categories import a_row_of_each, as_category, renumber
@@ -83,19 +84,19 @@ class _Pass:
         self._slight = SLIGHT_LEVERAGE if self.count > EXACT_UP_TO else -1.0
         self._kept: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         for clusters, rows in self._batches():
-            scores = read(rows)
+            # NumPy is quickest along the last axis, so the longer of the two goes there.
+            flipped = isinstance(rows, np.ndarray) and rows.shape[0] > rows.shape[1]
+            scores = read(
+                rows if isinstance(rows, slice) else (rows.T if flipped else rows).ravel()
+            )
             self.exact_rows += int(np.count_nonzero(scores.leverage > LEVERAGE_ONE))
+            parts = scores.directions, scores.residual, scores.leverage
             if self.changes is None:
-                changes = self._of_rows(
-                    clusters, scores.directions, scores.residual, scores.leverage
-                )
+                changes = self._of_rows(clusters, *parts)
             else:
-                shape = len(clusters), -1
-                blocks = scores.directions.reshape(width, *shape).transpose(1, 0, 2)
-                traces = scores.leverage.reshape(shape).sum(axis=1)
-                changes = self._of_clusters(
-                    clusters, blocks, scores.residual.reshape(shape), traces
-                )
+                blocks, residual, leverage = (_by_cluster(p, len(clusters), flipped) for p in parts)
+                traces = leverage.sum(axis=1)
+                changes = self._of_clusters(clusters, blocks.swapaxes(0, 1), residual, traces)
                 self.changes[clusters] = changes
             self.meat += changes.T @ changes
         self.owners, self.components, self.values = map(
@@ -103,18 +104,23 @@ class _Pass:
         )
 
     def _batches(self) -> Iterator[tuple[np.ndarray, slice | np.ndarray]]:
-        """Some clusters of one size, with their rows in that order."""
+        """Some clusters of one size, with their rows as clusters × size."""
         length, codes = batch_length(self.width), self.codes
         if codes is None or self.changes is None:
             for rows in in_order(self.count, self.width):
                 yield np.arange(rows.start, rows.stop) if codes is None else codes[rows], rows
             return
-        sizes, order = np.bincount(codes), np.argsort(codes, kind="stable")
-        starts = np.cumsum(sizes) - sizes
+        # Building a sparse matrix sorts by counting, several times as fast as argsort.
+        members = sparse.csr_array((np.ones(len(codes), bool), (codes, np.arange(len(codes)))))
+        order, starts, sizes = (
+            members.indices.astype(np.intp),
+            members.indptr,
+            np.diff(members.indptr),
+        )
         for size in np.unique(sizes).tolist():
             alike = np.flatnonzero(sizes == size)
             for clusters in np.array_split(alike, min(-(-len(alike) * size // length), len(alike))):
-                yield clusters, order[(starts[clusters, None] + np.arange(size)).ravel()]
+                yield clusters, order[starts[clusters, None] + np.arange(size)]
 
     def _of_rows(
         self, rows: np.ndarray, directions: np.ndarray, residual: np.ndarray, leverage: np.ndarray
@@ -194,6 +200,13 @@ class _Pass:
         rows = coder.rows.training[a_row_of_each(self.codes)[owners]]
         labels = as_category(coder.variables.column(Name(name)).take(rows), name)
         return [Support(name, labels.levels[code]) for code in labels.values.tolist()]
+
+
+def _by_cluster(values: np.ndarray, clusters: int, flipped: bool) -> np.ndarray:
+    """The last axis as clusters × their rows. If `flipped`, the cluster changes fastest there."""
+    if flipped:
+        return values.reshape(*values.shape[:-1], -1, clusters).swapaxes(-1, -2)
+    return values.reshape(*values.shape[:-1], clusters, -1)
 
 
 def _inflation(leverage: np.ndarray) -> np.ndarray:

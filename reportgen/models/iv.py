@@ -1,5 +1,6 @@
 """Two-stage least squares, with its first stages and tests."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,13 @@ import numpy as np
 from reportgen.design.coding import Indices
 from reportgen.errors import InputError
 from reportgen.linalg.covariance import Sandwich
-from reportgen.linalg.inference import chi2_test, quadratic_form
+from reportgen.linalg.inference import Inference, chi2_test, quadratic_form
 from reportgen.linalg.least_squares import Params, solve
-from reportgen.linalg.regression import Linear, Regression, least_squares, score_reader
+from reportgen.linalg.regression import Linear, Regression, infer, least_squares, score_reader
+from reportgen.models.anderson_rubin import anderson_rubin
 from reportgen.models.base import FittedModel
 from reportgen.models.data import ModelData
-from reportgen.schema.models import FirstStage, HypothesisTest, Instrumented
+from reportgen.schema.models import ConfidenceSet, FirstStage, HypothesisTest, Instrumented
 
 
 def fit_iv(data: ModelData) -> list[FittedModel]:
@@ -27,6 +29,7 @@ def fit_iv(data: ModelData) -> list[FittedModel]:
         first_stages=tuple(map(stages.first_stage, stages.endogenous)),
         overidentification=stages.overidentification() if regression else None,
         endogeneity=stages.endogeneity() if regression else None,
+        anderson_rubin=stages.anderson_rubin() if regression else None,
     )
     model = FittedModel(
         data=data,
@@ -61,6 +64,8 @@ class _TwoStages:
             raise InputError("there are as many instruments as rows. Use fewer.")
         self.columns = (*self.instruments, *self.endogenous, layout.outcome)
         self.matrix = data.factor.over(design.folds.everything, self.columns)
+        self.first_root = first.root
+        self._reduced: dict[bytes, Inference] = {}
         self.basis = first.root.T @ self.unit(self.instruments)
         # Each column's coordinates in the space of the instruments.
         self.projected = self.basis @ self.matrix.T @ self.matrix
@@ -97,8 +102,7 @@ class _TwoStages:
                 f"the instruments reproduce {name} exactly, which is least squares. "
                 "Remove the instrument that is a copy of it."
             )
-        linear = least_squares(solution, data.design, column)
-        inference = Regression(data.design, linear, data.task.errors).inference
+        inference = self._reduced_form(self.unit([column])[0]).repaired()
         explained = float(np.sum(solution.rotated[start:] ** 2))
         return FirstStage(
             endogenous=name,
@@ -108,20 +112,38 @@ class _TwoStages:
             conditional_f=self._conditional_f(column) if len(self.endogenous) > 1 else None,
         )
 
+    def _reduced_form(self, combination: np.ndarray) -> Inference:
+        """Least squares of a combination of the columns on all the instruments."""
+        if (key := combination.tobytes()) not in self._reduced:
+            design, count, root = self.data.design, len(self.instruments), self.first_root
+            coordinates = self.projected @ combination
+            residual = combination - coordinates @ self.basis
+            df_resid = design.nobs - count - design.absorbed_df
+            variance = float(np.sum((self.matrix @ residual) ** 2)) / df_resid
+            beta = root @ coordinates
+            linear = Linear(self.columns, residual, self.basis, beta, root, variance, df_resid)
+            sandwich = Sandwich(design, self.data.task.errors, count, df_resid, variance)
+            self._reduced[key] = infer(beta, root, sandwich, score_reader(design, linear))
+        return self._reduced[key]
+
+    def anderson_rubin(self) -> ConfidenceSet | None:
+        if len(self.endogenous) > 1:
+            return None
+        x, residual = self.unit(self.endogenous)[0], self.linear.residual
+        # A step that moves the residuals by about their own length loses no digits.
+        spread = np.linalg.norm(self.matrix @ (x - self.projected @ x @ self.basis))
+        step = math.sqrt(self.rss) / float(spread)
+        forms = [self._reduced_form(each) for each in (residual, x, residual - step * x)]
+        estimate = float(self.linear.beta[self.regressors.index(self.endogenous[0])])
+        return anderson_rubin(forms, len(self.excluded), estimate, step)
+
     def _conditional_f(self, column: int) -> float | None:
         """Sanderson and Windmeijer (2016): 2SLS on the other terms, then F for its residual."""
-        design, count = self.data.design, len(self.instruments)
+        count = len(self.instruments)
         others = [other for other in self.regressors if other != column]
         on_others = solve(self.projected @ self.unit([*others, column]).T, others)
         left = self.unit([column])[0] - on_others.beta @ self.unit(on_others.columns)
-        coordinates = self.projected @ left
-        residual = left - coordinates @ self.basis
-        df_resid = design.nobs - count - design.absorbed_df
-        variance = float(np.sum((self.matrix @ residual) ** 2)) / df_resid
-        linear = Linear(
-            self.columns, residual, self.basis, coordinates, np.eye(count), variance, df_resid
-        )
-        inference = Regression(design, linear, self.data.task.errors).inference
+        inference = self._reduced_form(left).repaired()
         test, excluded = inference.wald(range(len(self.exogenous), count)), len(self.excluded)
         return test.statistic * excluded / (excluded - len(self.endogenous) + 1) if test else None
 

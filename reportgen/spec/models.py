@@ -6,7 +6,9 @@ from pydantic import Field, model_validator
 
 from reportgen.spec.base import Names, SpecTable
 
-ErrorKind = Literal["auto", "classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
+ErrorKind = Literal[
+    "auto", "jackknife", "EWC", "classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"
+]
 Rule = Literal["aic", "bic", "cv", "1se", "ebic", "plugin"]
 Share = Annotated[float, Field(ge=0, le=1)]
 MAX_ALPHAS = 20

@@ -87,6 +87,8 @@ SECTION_KINDS = (
             "common_trend": "table-coefficients",
             "short_panel": "table-coefficients",
             "dot_left_out": "table-coefficients",
+            "no_valid_error": "table-coefficients",
+            "irregular_set": "table-first-stages",
             "few_clusters": "table-coefficients",
             "fragile_significance": "table-other-errors",
             "variance_repaired": "table-coefficients",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from reportgen.analysis.effects.dynamics import Dynamics
 from reportgen.analysis.effects.predictor import Predictor, Quantity, Scenario
 from reportgen.analysis.effects.stored_products import with_stored_products
 from reportgen.analysis.effects.tree import Tree
+from reportgen.analysis.effects.weak_instruments import with_robust_set
 from reportgen.data.dataset import Column
 from reportgen.design.expression import Name, Node, children, is_call, text
 from reportgen.design.formula import interacted
@@ -435,9 +437,11 @@ class Effects:
         if link and link.probability:
             response = "percentage_points"
         blank = Effect(name, change, response, 0.0, None, None, None, None, **fields)
-        return self._checked(
-            blank, quantity, self.inference.combination(name, quantity.value, quantity.gradient)
-        )
+        row = self.inference.combination(name, quantity.value, quantity.gradient)
+        effect = self._checked(blank, quantity, row)
+        if effect is None or effect.std_error is None:
+            return effect
+        return with_robust_set(effect, quantity, model, partial(self._shown, effect))
 
     def _checked(self, blank: Effect, quantity: Quantity, row: Coefficient) -> Effect | None:
         """In the reader's units, and with no interval where it would not hold."""
@@ -451,27 +455,36 @@ class Effects:
             return replace(doubted(effect, "common_trend"), also=(other,) if other else ())
         return effect
 
-    def _in_units(self, effect: Effect, row: Coefficient) -> Effect | None:
-        logged, percent = self.model.data.logged, effect.response == "percent"
-        scale = 100.0 if effect.response == "percentage_points" else 1.0
-        scale *= LOG_BASES[logged[0]] if percent and logged and not self.model.link else 1.0
-        estimate = scale * (row.estimate or 0.0)
-        if percent and max(estimate, scale * (row.ci_high or 0.0)) > _LARGEST_EXPONENT:
+    def _scale(self, effect: Effect) -> float:
+        logged = self.model.data.logged
+        if effect.response == "percent" and logged and not self.model.link:
+            return LOG_BASES[logged[0]]
+        return 100.0 if effect.response == "percentage_points" else 1.0
+
+    def _shown(self, effect: Effect, value: float | None) -> float | None:
+        """In the units of the effect's response. None for a percentage too large to write."""
+        if value is None:
             return None
+        value *= self._scale(effect)
+        if effect.response != "percent":
+            return value
+        return 100 * math.expm1(value) if value <= _LARGEST_EXPONENT else None
 
-        def shown(value: float | None) -> float | None:
-            if value is None:
-                return None
-            return 100 * math.expm1(scale * value) if percent else scale * value
-
-        stretch = scale * (100 * math.exp(estimate) if percent else 1.0)
+    def _in_units(self, effect: Effect, row: Coefficient) -> Effect | None:
+        shown = partial(self._shown, effect)
+        estimate = shown(row.estimate or 0.0)
+        if estimate is None or shown(row.ci_high or 0.0) is None:
+            return None
+        stretch = self._scale(effect) * (100 + estimate if effect.response == "percent" else 1.0)
         return replace(
             effect,
-            estimate=shown(row.estimate) or 0.0,
+            estimate=estimate,
             std_error=row.std_error and row.std_error * stretch,
             p_value=row.p_value,
             ci_low=shown(row.ci_low),
             ci_high=shown(row.ci_high),
+            df=row.df,
+            rests_on=row.rests_on,
         )
 
 
@@ -479,5 +492,7 @@ def doubted(effect: Effect, doubt: Any) -> Effect:
     """Without its interval or those of its other readings, which would not hold."""
     also = tuple(e if e.reading == "detrended" else doubted(e, doubt) for e in effect.also)
     also = () if doubt == "unit_roots" else also
-    nothing: dict[str, Any] = dict.fromkeys(("std_error", "p_value", "ci_low", "ci_high"))
+    nothing: dict[str, Any] = dict.fromkeys(
+        ("std_error", "p_value", "ci_low", "ci_high", "df", "robust_set")
+    )
     return replace(effect, doubt=doubt, also=also, **nothing)

@@ -61,7 +61,15 @@ def _families(analysis: Analysis) -> dict[tuple[str, str, str], list[Fit]]:
 
 
 def _quoted(analysis: Analysis, fits: list[Fit]) -> Fit:
-    return next((fit for fit in fits if is_main(analysis, fit)), None) or fullest(fits)
+    # Double selection gives way to least squares on all its candidates.
+    complete = {fit.source for fit in fits if _has_all_controls(fit)}
+    fits = [fit for fit in fits if not (fit.treatment and fit.source in complete)]
+    named = (fit for fit in fits if is_main(analysis, fit))
+    return next(named, None) or fullest(fits)
+
+
+def _has_all_controls(fit: Fit) -> bool:
+    return fit.traits.unranked == "treatment" and not fit.treatment
 
 
 def _finding(
@@ -124,6 +132,8 @@ def _measure(effect: Effect) -> object:
 
 
 def _code(analysis: Analysis, fit: Fit, variable: str) -> str | None:
+    if _has_all_controls(fit):
+        fit = next(f for f in analysis.models if f.source == fit.source and f.treatment)
     if fit.treatment:
         # Double selection gives a valid interval for the treatment alone.
         treated = involves(analysis, fit.treatment.treatment, variable)
@@ -135,8 +145,10 @@ def _code(analysis: Analysis, fit: Fit, variable: str) -> str | None:
 
 
 def _plain(effect: Effect) -> Evidence:
-    hidden = ("variable", "std_error", "p_value", "also")
+    hidden = ("variable", "std_error", "statistic", "p_value", "also", "rests_on")
     values = {key: value for key, value in vars(effect).items() if key not in hidden}
+    if found := effect.robust_set:
+        values["robust_set"] = {"pieces": list(map(list, found.pieces)), "p_value": found.p_value}
     return values | {"also": [_plain(other) for other in effect.also]}
 
 
@@ -155,6 +167,8 @@ def _method(code: str, fit: Fit) -> Evidence:
     if fit.treatment:
         chosen = {*fit.treatment.selected_for_outcome, *fit.treatment.selected_for_treatment}
         return {"selected": len(chosen), "candidates": fit.treatment.candidates}
+    if _has_all_controls(fit):
+        return {"all_controls": True, "selected": fit.df - 1, "candidates": fit.df - 1}
     if fit.instrumented and code == "instrumented_effect":
         return {"instruments": list(fit.instrumented.instruments)}
     return {}

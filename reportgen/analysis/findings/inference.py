@@ -14,6 +14,8 @@ from reportgen.schema.analysis import LEVEL, Analysis, Finding
 from reportgen.schema.models import Fit
 
 FEW_CLUSTERS = 30
+FEW_JACKKNIFE_CLUSTERS = 8
+"""Its degrees of freedom allow for few clusters, but rest more and more on their being alike."""
 SMALL_SAMPLE = 100
 SKEWNESS = 1
 KURTOSIS = 3
@@ -25,6 +27,8 @@ def inference_findings(analysis: Analysis) -> Iterator[Finding]:
     for reason in ("perfect_fit", "no_residual_df"):
         yield from warn(reason, analysis.models, partial(_no_inference, reason))
     fits = with_inference(analysis)
+    yield from warn("no_valid_error", fits, _no_valid_error)
+    yield from warn("irregular_set", fits, _irregular_set)
     yield from warn("few_clusters", fits, _few_clusters)
     yield from warn("variance_repaired", fits, _repaired)
     yield from warn("leverage_one", fits, _leverage_one)
@@ -37,12 +41,30 @@ def _no_inference(reason: str, fit: Fit) -> Evidence | None:
     return {"rows": fit.nobs} if fit.no_inference == reason else None
 
 
+def _no_valid_error(fit: Fit) -> Evidence | None:
+    effect = next((e for e in fit.effects if e.std_error is None and not e.doubt), None)
+    if effect is None:
+        return None
+    support = vars(effect.rests_on) if effect.rests_on else {"cluster": None, "label": None}
+    return {"variable": effect.variable, **support}
+
+
+def _irregular_set(fit: Fit) -> Evidence | None:
+    """An Anderson–Rubin set that is not one bounded interval."""
+    for effect in fit.effects:
+        found = effect.robust_set
+        if found and (len(found.pieces) != 1 or None in found.pieces[0]):
+            return {"variable": effect.variable, "empty": not found.pieces}
+    return None
+
+
 def _few_clusters(fit: Fit) -> Evidence | None:
     if not fit.errors or not fit.errors.cluster_counts:
         return None
     count = min(fit.errors.cluster_counts)
+    limit = FEW_JACKKNIFE_CLUSTERS if fit.errors.kind == "jackknife" else FEW_CLUSTERS
     names = dict(zip(fit.errors.cluster_counts, fit.errors.cluster, strict=False))
-    return {"clusters": count, "variable": names.get(count)} if count < FEW_CLUSTERS else None
+    return {"clusters": count, "variable": names.get(count)} if count < limit else None
 
 
 def _repaired(fit: Fit) -> Evidence | None:
@@ -51,7 +73,7 @@ def _repaired(fit: Fit) -> Evidence | None:
 
 def _leverage_one(fit: Fit) -> Evidence | None:
     if fit.errors and fit.errors.leverage_one and fit.errors.kind != "classical":
-        return {"rows": fit.errors.leverage_one}
+        return {"rows": fit.errors.leverage_one, "withheld": fit.errors.kind == "jackknife"}
     return None
 
 

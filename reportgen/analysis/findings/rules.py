@@ -39,6 +39,8 @@ PROBLEMS = (
     "structural_break",
     "common_trend",
     "short_panel",
+    "no_valid_error",
+    "irregular_set",
     "weak_instruments",
     "overidentification",
     "not_validated",

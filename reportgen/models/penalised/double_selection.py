@@ -13,8 +13,13 @@ from reportgen.models.penalised.rows import certified
 from reportgen.schema.models import Coefficient, TreatmentEffect
 from reportgen.schema.traits import Traits
 
+ROWS_PER_COLUMN = 5
+"""With this many, least squares on every candidate is hardly less precise, and it cannot miss a
+confounder that is too modest to be selected."""
 
-def fit_double_selection(data: ModelData, name: str) -> FittedModel:
+
+def fit_double_selection(data: ModelData, name: str) -> list[FittedModel]:
+    """The double-selection row, and where the candidates are few a row with them all."""
     layout, design = data.layout, data.design
     if len(layout.terms[0]) != 1:
         raise InputError(
@@ -35,11 +40,20 @@ def fit_double_selection(data: ModelData, name: str) -> FittedModel:
         # The treatment goes last, so that it is the one omitted if the controls determine it.
         return regress(data, (*(0,) * layout.intercept, *controls, treatment))
 
+    def only_treatment(model: FittedModel) -> FittedModel:
+        last = len(model.params.columns) - 1
+        return replace(model, inference=model.inference and model.inference.only([last]))
+
+    def left_out(model: FittedModel) -> list[str]:
+        return data.names(sorted(set(candidates) - set(model.params.columns)))
+
     def effect(model: FittedModel) -> Coefficient:
-        return next(c for c in model.tidy() if c.term == term)
+        return next(c for c in only_treatment(model).tidy() if c.term == term)
 
     for_outcome, for_treatment = selected(layout.outcome), selected(treatment)
-    chosen = {*for_outcome, *for_treatment}
+    # The levels of a category that were not chosen still confound, as a group.
+    picked = {*for_outcome, *for_treatment}
+    chosen = {c for group in layout.terms if picked.intersection(group) for c in group}
     final = controlling((*kept, *sorted(chosen)))
     if treatment not in final.params.columns:
         controls = ", ".join(data.names([*kept, *for_treatment][:6])) or "the intercept or effects"
@@ -48,24 +62,31 @@ def fit_double_selection(data: ModelData, name: str) -> FittedModel:
             "apart. Leave out the controls that are made from it."
         )
     room = len(layout.regressors) + design.absorbed_df < design.nobs
+    complete = controlling((*kept, *candidates)) if room else None
     summary = TreatmentEffect(
         treatment=term,
         candidates=len(candidates),
         selected_for_outcome=tuple(data.names(for_outcome)),
         selected_for_treatment=tuple(data.names(for_treatment)),
         no_controls=effect(controlling(())),
-        all_controls=effect(controlling((*kept, *candidates))) if room else None,
+        all_controls=effect(complete) if complete else None,
         selected_controls=effect(final),
     )
-    return replace(
-        final,
+    # Only the treatment's error is valid after selection.
+    selection = replace(
+        only_treatment(final),
         name=name,
         kind="double_selection",
         traits=Traits(selected=True, unranked="treatment"),
         rule="plugin",
         refit=None,
-        # Only the treatment's error is valid after selection.
-        inference=final.inference and final.inference.only([len(final.params.columns) - 1]),
-        candidates=data.names([column for column in candidates if column not in chosen]),
+        candidates=left_out(final),
         treatment=summary,
     )
+    if not complete or effect(complete).std_error is None:
+        return [selection]
+    if complete.df * ROWS_PER_COLUMN > design.nobs - design.absorbed_df:
+        return [selection]
+    traits = Traits(unranked="treatment")
+    name = f"{data.task.name} (all controls)"
+    return [selection, replace(only_treatment(complete), name=name, traits=traits, refit=None)]

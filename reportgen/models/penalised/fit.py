@@ -58,7 +58,8 @@ def fit_penalised(data: ModelData, family: type[Family]) -> list[FittedModel]:
         rows = _Table(family(shared), table, list(dict.fromkeys(choices))).rows()
     if table.treatment:
         name = f"{table.name} (double selection)" if rows else table.name
-        rows.insert(0, fit_double_selection(data, name))
+        selection, *complete = fit_double_selection(data, name)
+        rows = [selection, *rows, *complete]
     return rows
 
 

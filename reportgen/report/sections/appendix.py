@@ -43,6 +43,9 @@ def _definitions(context: Context) -> tuple[Item, ...]:
         "chance": analysis.sweeps or any(s.chance_high is not None for s in analysis.nested),
         # Imported results keep their own errors, which need not follow these conventions.
         "inference": own and errors,
+        "jackknife": own and "jackknife" in errors,
+        "ewc": own and "EWC" in errors,
+        "anderson_rubin": any(f.instrumented and f.instrumented.anderson_rubin for f in fits),
         "cluster": own and "cluster" in errors,
         "hac": own and "HAC" in errors,
         "lasso": any(path.alpha == 1 for path in paths),

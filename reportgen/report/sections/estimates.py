@@ -7,6 +7,7 @@ from reportgen.report import numbers
 from reportgen.report.document import Cell, Row
 from reportgen.report.sections.cells import BLANK, Column, distinct, p_cells
 from reportgen.report.sections.context import Context
+from reportgen.report.sections.intervals import degrees, missing_error_notes
 from reportgen.schema.models import Coefficient, Effect, Errors, Fit, HypothesisTest
 
 Estimate = Coefficient | Effect
@@ -150,16 +151,17 @@ def stars_key(context: Context) -> str:
 
 def no_inference_notes(context: Context, fits: Sequence[Fit]) -> list[str]:
     """Why some of `fits` have no standard errors."""
-    return [
+    reasons = [
         context.say(
             f"estimates.no_inference.{reason}",
             models=[context.quoted(fit.name) for fit in fits if fit.no_inference == reason],
         )
         for reason in distinct(fit.no_inference or "" for fit in fits)
     ]
+    return [*reasons, *missing_error_notes(context, fits)]
 
 
 def statistic_label(test: HypothesisTest) -> str:
     """'F(2, 1,875)' would be ambiguous, so degrees of freedom have no thousands separator."""
     symbol = {"F": "F", "chi2": "χ²", "tau": "τ"}[test.distribution]
-    return f"{symbol}({', '.join(f'{df:.10g}' for df in test.df)})" if test.df else symbol
+    return f"{symbol}({', '.join(map(degrees, test.df))})" if test.df else symbol

@@ -16,6 +16,7 @@ from reportgen.report.sections.findings_effects import (
     quoted_models,
 )
 from reportgen.report.sections.findings_tables import table_finding_text
+from reportgen.report.sections.intervals import support_text
 from reportgen.report.sections.outlook_text import OUTLOOK_WRITERS
 from reportgen.schema.analysis import Finding
 
@@ -217,6 +218,23 @@ def _weak_instruments(say: Wording) -> list[str]:
     return [say("several" if say["several"] else "text"), say.also(), say("remedy")]
 
 
+def _no_valid_error(say: Wording) -> list[str]:
+    if say["label"] is None:
+        return [say("text"), say.also(), say("remedy")]
+    support = support_text(say.context, say["cluster"], say["label"])
+    case = "cluster" if say["cluster"] else "row"
+    return [say(case, support=support), say.also(), say(f"remedy_{case}")]
+
+
+def _irregular_set(say: Wording) -> list[str]:
+    case = "empty" if say["empty"] else "open"
+    return [say(case), say.also(), say(f"remedy_{case}")]
+
+
+def _leverage_one(say: Wording) -> list[str]:
+    return [say("withheld" if say["withheld"] else "text"), say.also(), say("remedy")]
+
+
 def _serial_correlation(say: Wording) -> list[str]:
     return [say("text"), say.also(), say("remedy_panel" if say["panel"] else "remedy")]
 
@@ -250,6 +268,9 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "not_validated": _not_validated,
     "unfinished_period": lambda say: [say("text"), say("remedy")],
     "weak_instruments": _weak_instruments,
+    "no_valid_error": _no_valid_error,
+    "irregular_set": _irregular_set,
+    "leverage_one": _leverage_one,
     "omitted_terms": _omitted,
     "serial_correlation": _serial_correlation,
     "fragile_significance": _fragile,

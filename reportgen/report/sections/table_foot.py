@@ -7,6 +7,7 @@ from reportgen.report.document import Cell, RowGroup
 from reportgen.report.sections import cells
 from reportgen.report.sections.cells import BLANK
 from reportgen.report.sections.context import Context
+from reportgen.report.sections.intervals import robust_set_cell
 from reportgen.report.sections.table_tests import foot_tests
 from reportgen.report.sections.term_choice import (
     TermChoice,
@@ -106,6 +107,7 @@ def _methods(context: Context, fits: Sequence[Fit]) -> Iterator[_Line]:
         for f in fits
     ):
         yield say("coefficients.estimator"), [Cell(_estimator(context, fit)) for fit in fits]
+    yield say("intervals.row"), [robust_set_cell(context, fit) for fit in fits]
     if any(fit.offset for fit in fits):
         offsets = [context.label(f.offset) if f.offset else say("common.no") for f in fits]
         yield say("coefficients.offset"), [Cell(text) for text in offsets]

@@ -1,0 +1,41 @@
+"""When page one gives an instrumented effect the Anderson–Rubin interval."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from reportgen.analysis.effects.predictor import Quantity
+from reportgen.models.base import FittedModel
+from reportgen.schema.models import ConfidenceSet, Effect
+
+STRONG_FIRST_STAGE = 50
+"""With several instruments above this F, the usual interval holds and is much the narrower."""
+
+
+def with_robust_set(
+    effect: Effect, quantity: Quantity, model: FittedModel, shown: Callable[[float], float | None]
+) -> Effect:
+    """For a multiple of the one endogenous coefficient. `shown` gives the reader's units.
+
+    The interval becomes the least that holds the set, with None for an open or absent end.
+    """
+    found = model.instrumented
+    if found is None or found.anderson_rubin is None:
+        return effect
+    first_stage = found.first_stages[0].f_test
+    is_strong = first_stage is not None and first_stage.statistic >= STRONG_FIRST_STAGE
+    if is_strong and len(found.instruments) > 1:
+        return effect
+    position = model.data.names(model.params.columns).index(found.first_stages[0].endogenous)
+    if quantity.gradient.nonzero()[0].tolist() != [position]:
+        return effect
+    multiple = float(quantity.gradient[position])
+    order = slice(None, None, 1 if multiple > 0 else -1)
+
+    def end(value: float | None) -> float | None:
+        return None if value is None else shown(multiple * value)
+
+    ends = (piece[order] for piece in found.anderson_rubin.pieces[order])
+    pieces = tuple((end(low), end(high)) for low, high in ends)
+    robust = ConfidenceSet(pieces, found.anderson_rubin.p_value)
+    low, high = (pieces[0][0], pieces[-1][1]) if pieces else (None, None)
+    return replace(effect, ci_low=low, ci_high=high, p_value=robust.p_value, robust_set=robust)
