@@ -17,6 +17,18 @@ for (const tools of document.querySelectorAll(".table > .tools")) {
   if ("sortable" in table.dataset) makeSortable(table);
   watchScrolling(find(".scroll"), table);
 
+  // A link must not lead to a row that the reader has hidden.
+  for (const link of document.querySelectorAll(`a[href^="#${tools.parentElement.id}-row-"]`)) {
+    link.addEventListener("click", () => {
+      if (!document.querySelector(link.hash)?.querySelector("tr[hidden]")) return;
+      for (const input of tools.parentElement.querySelectorAll("input")) {
+        if (input.type === "search") input.value = "";
+        else input.checked = true;
+      }
+      for (const show of choices) show();
+    });
+  }
+
   // Paper gets every model and term, since its reader cannot see that some were hidden.
   let parts = [];
   addEventListener("beforeprint", () => {

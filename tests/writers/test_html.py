@@ -340,7 +340,9 @@ def test_the_tab_key_reaches_every_control_and_shows_where_it_is(show, study, wi
 @at_both_widths
 def test_a_finding_leads_to_its_own_row(show, study, width):
     page = show(study.document, width)
+    page.get_by_label("Filter terms").first.fill("x2")
     page.get_by_role("link", name="Main estimate").press("Enter")
+    assert page.locator("#table-coefficients :target th").is_visible()
     assert page.locator("#table-coefficients :target th").inner_text() == "x0"
 
 

@@ -110,6 +110,9 @@ class Context:
         labels = self.analysis.labels
         if labels.get(part.text):
             return self._labelled(part.text)
+        if part.text == "trend()":
+            text = self.say("layouts.trend")
+            return as_label(text) if self.say.code == "en" else text
         names = [self._labelled(column) for column in part.columns]
         return with_inside(part.pattern.format(*names), part.pattern.format(*map(inside, names)))
 
