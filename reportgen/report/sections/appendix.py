@@ -5,7 +5,7 @@ import sys
 from reportgen.report.document import Block, Bullets, Code, Heading, Item, Span
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.findings import further_findings_blocks
-from reportgen.report.sections.reading import reading_blocks
+from reportgen.report.sections.reading import MOST_COLUMNS, few_columns, reading_blocks
 from reportgen.report.sections.spec_text import spec_text
 
 
@@ -15,7 +15,8 @@ def appendix_blocks(context: Context) -> list[Block]:
     if definitions := _definitions(context):
         blocks += [Heading(say("appendix.definitions")), Bullets(definitions)]
     if reading:
-        blocks += [Heading(say("appendix.reading")), *reading_blocks(reading, say)]
+        most = MOST_COLUMNS if context.spec.report.layout == "full" else few_columns(reading)
+        blocks += [Heading(say("appendix.reading")), *reading_blocks(reading, say, most)]
         blocks += [Heading(say("appendix.spec")), Code(spec_text(context.spec, reading))]
     if provenance := _provenance(context):
         blocks += [Heading(say("appendix.provenance")), Bullets(provenance)]

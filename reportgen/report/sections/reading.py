@@ -7,6 +7,7 @@ from reportgen.report.sections.cells import Column
 from reportgen.schema.reading import ColumnReading, JoinReading, Reading
 
 MOST_COLUMNS = 30
+_FEW = 5
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "spaces"}
 
 
@@ -16,6 +17,15 @@ def reading_blocks(reading: Reading, say: Language, most: int = MOST_COLUMNS) ->
         texts.append(say("reading.combined_size", rows=reading.rows, columns=reading.column_count))
     paragraphs = [block for text in texts for block in cells.paragraph(text)]
     return [*paragraphs, *cells.present(_columns_table(reading, say, most))]
+
+
+def few_columns(reading: Reading) -> int:
+    """How many a short report lists: those that needed interpreting, and a few in any case."""
+    return min(max(sum(not _is_plain(read) for read in reading.columns), _FEW), MOST_COLUMNS)
+
+
+def _is_plain(read: ColumnReading) -> bool:
+    return read.kind == "number" and not (read.missing or read.duration or read.decimal == ",")
 
 
 def join_blocks(reading: Reading | None, say: Language) -> list[Block]:
@@ -103,7 +113,9 @@ def _columns_table(reading: Reading, say: Language, most: int) -> Table | None:
     if not reading.columns:
         return None
     # Where not all fit, those that needed interpreting matter most.
-    ranked = sorted(reading.columns, key=lambda read: (read.kind == "number", not read.missing))
+    ranked = sorted(
+        reading.columns, key=lambda r: (_is_plain(r), r.kind == "number", not r.missing)
+    )
     chosen = {read.name for read in ranked[:most]}
     shown = [read for read in reading.columns if read.name in chosen]
     rest = ranked[most:]

@@ -1,7 +1,7 @@
 import pytest
 
 from reportgen.report.language import Language
-from reportgen.report.sections.reading import reading_blocks
+from reportgen.report.sections.reading import few_columns, reading_blocks
 from reportgen.schema.reading import ColumnReading, Reading
 
 
@@ -30,3 +30,11 @@ def test_a_long_list_keeps_the_columns_that_needed_interpreting():
         ["region", "Category, 4 levels; “west” taken in the usual spelling", "0", ""],
     ]
     assert table.notes == ("99 more columns hold numbers, with none missing.",)
+
+
+def test_a_short_report_still_lists_every_column_that_needed_interpreting():
+    plain = [ColumnReading(f"x{at}", "number", 0) for at in range(20)]
+    commas = [ColumnReading(f"c{at}", "number", 0, decimal=",") for at in range(7)]
+    reading = Reading("a.parquet", "parquet", "0", 50, 27, (*plain, *commas))
+    _, table = reading_blocks(reading, Language("en"), few_columns(reading))
+    assert [group.rows[0][0].text for group in table.body] == [read.name for read in commas]
