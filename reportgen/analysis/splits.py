@@ -49,10 +49,12 @@ def _tests(groups: Sequence[FittedModel], focus: Sequence[Node]) -> Iterator[Spl
         name += f" [{text(task.formula.outcome)}]"
     blank = SplitTest(name, tuple(model.name for model in groups))
     terms = _comparable(groups)
-    slopes = [term for term in terms if term != INTERCEPT] or terms
+    slopes = [term for term in terms if term != INTERCEPT]
     width = sum(len(model.params.columns) for model in groups)
     rows = sum(model.data.design.nobs for model in groups)
-    if not all(model.inference for model in groups):
+    if len(groups) == 1:
+        yield replace(blank, untested="one_group")
+    elif not all(model.inference for model in groups):
         yield replace(blank, untested="no_errors")
     elif not terms:
         yield replace(blank, untested="no_estimate")
@@ -75,7 +77,8 @@ def _tests(groups: Sequence[FittedModel], focus: Sequence[Node]) -> Iterator[Spl
         for variable in focus:
             if own := [term for term in _involving(groups[0], variable) if term in terms]:
                 yield tested(own, variable=text(variable))
-        yield tested(slopes)
+        if slopes:
+            yield tested(slopes)
 
 
 def _involving(model: FittedModel, variable: Node) -> list[str]:

@@ -54,4 +54,4 @@ class SplitTest:
     statistic: float | None = None
     """F."""
     p_value: float | None = None
-    untested: Literal["no_estimate", "no_errors", "too_large"] | None = None
+    untested: Literal["no_estimate", "no_errors", "one_group", "too_large"] | None = None

@@ -115,6 +115,16 @@ def test_page_one_gives_every_group_and_the_verdict(gap, words):
     assert words in message(report, "split_test")
 
 
+def test_a_split_with_one_group_or_no_slopes_says_what_it_compared():
+    assert "only one value" in message(study(split="late", where="late == 1"), "split_test")
+    assert "of Intercept" in message(study(formula="y ~ 1", split="late"), "split_test")
+
+
+def test_the_columns_of_a_table_raise_no_remark_on_ranking():
+    report = study(formula="y ~ x", split="late", outcomes=["y", "d"], top={"purpose": "compare"})
+    assert "not_ranked" not in {finding.code for finding in report.analysis.findings}
+
+
 def test_a_lasso_is_split_and_only_its_treatment_is_tested():
     lasso = {"name": "L", "formula": "y ~ x + z1 + z2", "split": "late", "rules": ["bic"]}
     plain = reportgen.run({"lasso": [lasso]}, PANEL)

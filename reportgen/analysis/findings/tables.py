@@ -20,7 +20,7 @@ def table_findings(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _splits(analysis: Analysis) -> Iterator[Finding]:
-    """Of the focus, or without one of all the slopes."""
+    """Of the focus, or else of all the slopes, or where there are none of the intercept."""
     by_split: dict[tuple[str, ...], list[SplitTest]] = {}
     for test in analysis.splits:
         by_split.setdefault(test.columns, []).append(test)
@@ -30,7 +30,7 @@ def _splits(analysis: Analysis) -> Iterator[Finding]:
         values = {
             "model": columns[0],
             "columns": list(columns),
-            "variable": lead.variable,
+            "variable": lead.variable or lead.term,
             "count": lead.terms,
             "p_value": lead.p_value,
             "differ": None if lead.p_value is None else lead.p_value < LEVEL,
