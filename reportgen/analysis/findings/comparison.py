@@ -102,7 +102,11 @@ def _disagreement(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:
 
 def _not_ranked(analysis: Analysis) -> Iterator[Finding]:
     apart: dict[tuple[str, str | None], list[str]] = {}
+    columns = {fit.name for fit in analysis.models if fit.column}
     for entry in analysis.not_ranked:
+        # Nobody expects a table's groups or outcomes to be ranked.
+        if entry.reason in ("rows", "outcome") and columns & {entry.model, entry.against}:
+            continue
         apart.setdefault((entry.reason, entry.against), []).append(entry.model)
     for (reason, against), models in apart.items():
         values = {"model": models[0], "models": models, "against": against, "reason": reason}
