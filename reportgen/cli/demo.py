@@ -18,6 +18,7 @@ DEMOS = {
     "carbon": ("macro.csv", "co2.csv", "sea.csv"),
     "unions": ("unions.csv",),
     "college": ("wages.csv",),
+    "proximity": ("proximity.csv",),
     "doctors": ("doctors.csv",),
     "controls": ("wages.csv",),
 }
