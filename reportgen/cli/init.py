@@ -26,7 +26,7 @@ _SPEC = """\
 title = {title}
 # language = "ja"
 # focus = ["column"]    # the effects to headline
-# se = "cluster"        # or classical, HC0 to HC3, HAC; the default suits [data]
+# se = "HC1"            # or classical, cluster, HAC; the default suits the design
 # cluster = ["column"]
 
 [data]
@@ -201,7 +201,7 @@ def _spec_text(dataset: "Dataset", outcome: str, choice: _Choice, data: Path, ou
         settings="".join(
             f"{k} = {_toml(v)}\n" for k, v in choice.settings.items() if k not in ("path", "time")
         ),
-        time=f"{time} # orders the rows, for lags, HAC errors and validation in time",
+        time=f"{time} # orders the rows, for lags, standard errors and validation in time",
         left_out="".join(["# Left out:\n", *reasons[:MOST_LEFT_OUT_SHOWN]]) if reasons else "",
         short=_toml(f"{left} ~ {terms[0]}"),
         longer=longer if len(terms) > 1 else "",
