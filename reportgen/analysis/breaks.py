@@ -33,7 +33,7 @@ def find_breaks(analysis: Analysis, models: Mapping[str, object]) -> tuple[Break
     )
     chosen = {fit.outcome.text: models[fit.name] for fit in fits if not fit.traits.unranked}
     with np.errstate(all="ignore"):
-        return tuple(b for m in chosen.values() if isinstance(m, FittedModel) for b in _breaks(m))
+        return tuple(b for m in chosen.values() if isinstance(m, FittedModel) for b in breaks_of(m))
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class _Rows:
         return int(np.searchsorted(self.periods, period))
 
 
-def _breaks(model: FittedModel) -> Iterator[Break]:
+def breaks_of(model: FittedModel) -> Iterator[Break]:
     design, columns = model.data.design, model.params.columns
     if design.timeline is None or model.link or not model.rss or model.data.task.counts:
         return

@@ -10,7 +10,7 @@ from reportgen.system import workers
 from reportgen.system.console import tolerate_any_encoding
 from reportgen.version import VERSION
 
-_COMMANDS = ("run", "fit", "init", "check", "demo", "schedule", "history", "diff")
+_COMMANDS = ("run", "fit", "predict", "init", "check", "demo", "schedule", "history", "diff")
 
 
 class _Commands(click.Group):

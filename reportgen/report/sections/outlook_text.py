@@ -91,7 +91,8 @@ def _scenarios(finding: Finding, context: Context) -> str:
                 outcome=context.part_label(own[0].outcome),
                 period=last.name,
                 value=scale.value(last.estimate),
-                change=scale.change(sum(gaps) / len(gaps)),
+                size=scale.change(abs(sum(gaps)) / len(gaps)).lstrip("+"),
+                side=say(f"outlook.scenario.{'above' if sum(gaps) >= 0 else 'below'}"),
             )
         )
         if key == "one" and abs(widest.difference or 0) > 1.5 * abs(gaps[0]):
