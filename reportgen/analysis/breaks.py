@@ -16,6 +16,8 @@ from reportgen.schema.outlook import Break, Shift
 
 TRIM = 0.15
 SUP_F_LEVEL = 0.01
+WANDERING_LEVEL = 0.001
+"""Near a unit root the statistic has a longer tail than its limit (Hansen, 2000)."""
 LATEST_LEVEL = 0.002
 _FEWEST_PERIODS = 30
 _MOST_COLUMNS = 30
@@ -76,12 +78,23 @@ def breaks_of(model: FittedModel) -> Iterator[Break]:
     date = _best_date(rows)
     plain = _without_persistence(rows, date)
     statistic, p_value = _sup_f(plain)
-    if p_value < SUP_F_LEVEL:
+    if p_value < (WANDERING_LEVEL if _wanders(rows) else SUP_F_LEVEL):
         yield _described(model, rows, date, Break("", "sup_f", "", 0, statistic, p_value, 0.0))
         # A later break is then one from the new regime.
         rows = rows.take(slice(rows.since(date), None))
     if design.nobs == count and (latest := _latest(rows)):
         yield _described(model, rows, latest[0], Break("", "latest", "", 0, *latest[1:], 0.0))
+
+
+def _wanders(rows: _Rows) -> bool:
+    """Whether a regressor moves in most periods, and yet has an autocorrelation above 0.9."""
+    earlier = latest_rows((rows.units, rows.periods), 1)
+    steps = (rows.x - rows.x[earlier])[earlier >= 0]
+    is_slow = np.mean(steps**2, axis=0) < 0.2 * rows.x.var(axis=0)
+    is_random = (np.mean(steps != 0, axis=0) > 0.5) & (
+        steps.std(axis=0) > 1e-9 * rows.x.std(axis=0)
+    )
+    return bool((is_slow & is_random).any())
 
 
 class _Sums:

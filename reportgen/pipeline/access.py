@@ -56,7 +56,7 @@ def predict_frame(
 
     from reportgen.models.imported import ImportedModel
 
-    model = _named(models, _default_model(analysis) if name is None else name)
+    model = _named(models, default_model(analysis) if name is None else name)
     is_file = isinstance(new, str | os.PathLike)
     if isinstance(model, ImportedModel):
         found = model.predict_frame(new)
@@ -75,8 +75,10 @@ def predict_frame(
     return table
 
 
-def _default_model(analysis: Analysis) -> str:
+def default_model(analysis: Analysis) -> str:
     """The preferred model, or where none beats the benchmark the one that comes nearest."""
+    if len(analysis.backtests) == 1:
+        return analysis.backtests[0].model
     leaders = [name for r in analysis.rankings if (name := r.preferred or r.best.get("cv"))]
     names = leaders or [fit.name for fit in analysis.models]
     if len(names) != 1:

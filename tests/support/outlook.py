@@ -17,7 +17,9 @@ def monthly(rows=90, seed=0):
 
 def panel(units=3, rows=40):
     parts = (monthly(rows, seed).assign(firm=f"f{seed}") for seed in range(units))
-    return pd.concat([part.assign(y=part.y + 10 * i) for i, part in enumerate(parts)], ignore_index=True)
+    return pd.concat(
+        [part.assign(y=part.y + 10 * i) for i, part in enumerate(parts)], ignore_index=True
+    )
 
 
 def spec_of(formula, horizon=3, scenarios=None, options=None, **top):

@@ -18,6 +18,7 @@ def comparison_paragraphs(context: Context) -> list[Block]:
         say("scoreboard.nested_lambda") * tuned,
         *distinct(_unseen(context, plan) for plan in plans),
         _holdout(context),
+        say("outlook.preferred") if any(r.reason == "backtest" for r in analysis.rankings) else "",
         say("scoreboard.no_validation") * (not validated),
         say("scoreboard.mixed_scales")
         * (validated and any(r.mixed_scales for r in analysis.rankings)),

@@ -84,7 +84,10 @@ def test_a_regressor_that_is_published_late_is_filled():
         ("1200 * diff(log(p))", lambda last, g: last * np.exp(np.cumsum(g) / 1200)),
         ("100 * (p / lag(p) - 1)", lambda last, g: last * np.cumprod(1 + g / 100)),
         ("p - lag(p)", lambda last, g: last + np.cumsum(g)),
-        ("100 * ((p / lag(p))^12 - 1)", lambda last, g: last * np.cumprod((1 + g / 100) ** (1 / 12))),
+        (
+            "100 * ((p / lag(p))^12 - 1)",
+            lambda last, g: last * np.cumprod((1 + g / 100) ** (1 / 12)),
+        ),
     ],
 )
 def test_a_change_is_also_given_as_a_level(growth, level):
@@ -99,7 +102,9 @@ def test_a_scenario_reaches_every_term_made_from_its_variable():
     frame = monthly(50).assign(oil=lambda f: np.exp(f.x))
     fit = smf.ols("y ~ np.log(oil) + I(oil**2) + I(oil > 1)", frame).fit()
     found = outlook(frame, "y ~ log(oil) + I(oil^2) + I(oil > 1)", 2, {"s": {"oil": [0.5, 3]}})[1]
-    assert estimates(found.points) == pytest.approx(fit.predict({"oil": np.array([0.5, 3])}).tolist())
+    assert estimates(found.points) == pytest.approx(
+        fit.predict({"oil": np.array([0.5, 3])}).tolist()
+    )
 
 
 def test_seasons_continue_whether_they_are_a_function_or_a_column():
@@ -201,7 +206,10 @@ def test_the_preferred_model_depends_on_the_horizon():
     """The near model knows y's persistent part, and the far one a cause that acts in six months."""
     frame = monthly(240)
     frame["y"] = 2 * frame.x + 1.2 * frame.z.shift(6)
-    models = [{"name": "near", "formula": "y ~ lag(x)"}, {"name": "far", "formula": "y ~ lag(z, 6)"}]
+    models = [
+        {"name": "near", "formula": "y ~ lag(x)"},
+        {"name": "far", "formula": "y ~ lag(z, 6)"},
+    ]
     for horizon, name in ((1, "near"), (6, "far")):
         analysis = forecast(frame, None, horizon, model=models).analysis
         assert (analysis.rankings[0].preferred, analysis.outlook[0].model) == (name, name)
@@ -215,7 +223,10 @@ def test_the_preferred_model_depends_on_the_horizon():
         (pd.bdate_range("2024-01-01", periods=25), ["2024-02-05", "2024-02-06"]),
         (pd.date_range("2024-01-01", periods=24, freq="7D"), ["2024-06-17", "2024-06-24"]),
         (range(1990, 2014), ["2014", "2015"]),
-        ([100 * year + m for year in (2020, 2021) for m in range(1, 13)], ["2022-01-01", "2022-02-01"]),
+        (
+            [100 * year + m for year in (2020, 2021) for m in range(1, 13)],
+            ["2022-01-01", "2022-02-01"],
+        ),
     ],
 )
 def test_the_calendar_goes_on(times, following):

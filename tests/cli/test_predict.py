@@ -1,0 +1,58 @@
+"""Expected values come from statsmodels."""
+
+import io
+
+import openpyxl
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from click.testing import CliRunner
+from support.runs import Project, sample
+
+from reportgen.cli.main import main
+
+NEW = pd.DataFrame({"id": ["=1+1", "{=A1}", "c"], "ex": [0.5, 2, None], "z": [1, 2, 3]})
+
+
+@pytest.fixture
+def predict(tmp_path):
+    frame = sample().rename(columns={"x": "ex"})
+    project = Project.make(tmp_path, "", data='rename = { ex = "x" }', frame=frame)
+    NEW.to_parquet(tmp_path / "new.parquet")
+
+    def invoke(*options):
+        arguments = ["predict", project.path, tmp_path / "new.parquet", *options]
+        return CliRunner().invoke(main, list(map(str, arguments)))
+
+    return invoke
+
+
+def test_each_row_keeps_its_columns_and_gains_a_prediction(predict, tmp_path):
+    expected = smf.ols("y ~ x", sample()).fit().predict({"x": [0.5, 2]}).tolist()
+    printed = predict("--model", "Short")
+    assert "lack a value that the model needs: 1" in printed.stderr
+    tables = [pd.read_csv(io.StringIO(printed.stdout))]
+    for name, read in (("p.xlsx", pd.read_excel), ("p.parquet", pd.read_parquet)):
+        assert predict("--model", "Short", "--out", tmp_path / name).exit_code == 0
+        tables.append(read(tmp_path / name))
+    for table in tables:
+        assert list(table) == ["id", "x", "z", "prediction", "low", "high"]
+        assert table.prediction[:2].tolist() == pytest.approx(expected)
+        assert table.id.tolist() == NEW.id.tolist() and pd.isna(table.prediction[2])
+    sheet = openpyxl.load_workbook(tmp_path / "p.xlsx").active
+    assert (sheet["A2"].data_type, sheet["A3"].data_type) == ("s", "s")
+
+
+def test_it_replaces_only_its_own_file(predict, tmp_path):
+    mine, ours = tmp_path / "mine.csv", tmp_path / "ours.csv"
+    mine.write_text("precious")
+    assert "did not write this file" in predict("--out", mine).stderr
+    assert mine.read_text() == "precious"
+    assert [predict("--out", ours, "--model", m).exit_code for m in ("Short", "Long")] == [0, 0]
+    for name in ("study.csv", "new.parquet"):
+        assert "its own input" in predict("--out", tmp_path / name, "--overwrite").stderr
+
+
+def test_mistakes_are_named(predict, tmp_path):
+    assert ".csv, .xlsx, .parquet" in predict("--out", tmp_path / "p.txt").stderr
+    assert "Short" in predict("--model", "Shrot").stderr
