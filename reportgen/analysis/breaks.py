@@ -182,13 +182,13 @@ def _latest(rows: _Rows) -> tuple[int, float, float] | None:
     """The date, F and p of Chow's predictive test on the last m periods, for several m.
 
     Errors need not be normal, so their misses must also exceed those of every earlier stretch as
-    long (Andrews, 2003). Each stretch's largest is left out: one outlier is no break.
+    long (Andrews, 2003). Each stretch's two largest are left out, as one outlier can make two.
     """
     longest = int(TRIM * len(rows.y)) + 1
     if len(rows.y) < max(_FEWEST_PERIODS, 4 * rows.x.shape[1]):
         return None
     rows = _without_persistence(rows, None)
-    lengths = np.unique(np.geomspace(3, longest, 16).round().astype(int)).tolist()
+    lengths = np.unique(np.geomspace(4, longest, 16).round().astype(int)).tolist()
     total, found = float(np.sum(rows.misses(rows.fit()) ** 2)), []
     for length in lengths:
         beta = rows.take(slice(-length)).fit()
@@ -203,7 +203,7 @@ def _latest(rows: _Rows) -> tuple[int, float, float] | None:
             stretches = squares[
                 np.append(starts, len(squares) - length)[:, None] + np.arange(length)
             ]
-            sizes = stretches.sum(axis=1) - stretches.max(axis=1)
+            sizes = np.sort(stretches)[:, :-2].sum(axis=1)
             if sizes[-1] > 2 * sizes[:-1].max():
                 found.append((p_value, -statistic, int(rows.periods[-length])))
     if not found:

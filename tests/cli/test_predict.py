@@ -1,6 +1,7 @@
 """Expected values come from statsmodels."""
 
 import io
+from functools import partial
 
 import openpyxl
 import pandas as pd
@@ -28,11 +29,14 @@ def predict(tmp_path):
 
 
 def test_each_row_keeps_its_columns_and_gains_a_prediction(predict, tmp_path):
-    expected = smf.ols("y ~ x", sample()).fit().predict({"x": [0.5, 2]}).tolist()
+    expected = smf.ols("y ~ x", sample()).fit().predict(pd.DataFrame({"x": [0.5, 2]})).tolist()
     printed = predict("--model", "Short")
     assert "lack a value that the model needs: 1" in printed.stderr
     tables = [pd.read_csv(io.StringIO(printed.stdout))]
-    for name, read in (("p.xlsx", pd.read_excel), ("p.parquet", pd.read_parquet)):
+    for name, read in (
+        ("p.xlsx", partial(pd.read_excel, engine="openpyxl")),
+        ("p.parquet", pd.read_parquet),
+    ):
         assert predict("--model", "Short", "--out", tmp_path / name).exit_code == 0
         tables.append(read(tmp_path / name))
     for table in tables:

@@ -26,9 +26,10 @@ def benchmark_forecasts(
     means = np.cumsum(np.where(known, values, 0.0), axis=1) / np.cumsum(known, axis=1)
     last = values[units, origins][..., None].repeat(horizon, axis=2)
     found = {"mean": means[units, origins][..., None].repeat(horizon, axis=2), "last_value": last}
-    if year := benchmark_lags(1, per_year).get("seasonal"):
+    year = benchmark_lags(1, per_year).get("seasonal")
+    if year and origins.max() > year:
         periods = origins[..., None] + np.arange(horizon) % year + 1 - year
-        earlier = values[units[..., None], periods]
+        earlier = values[units[..., None], periods.clip(0)]
         found["seasonal"] = np.where((periods >= 0) & np.isfinite(earlier), earlier, last)
     return found
 

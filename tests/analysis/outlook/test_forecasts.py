@@ -41,7 +41,7 @@ def test_lags_are_iterated_as_by_autoreg():
 def test_a_short_backtest_leaves_the_textbook_interval():
     frame = monthly(14)
     fit = smf.ols("y ~ n", frame.assign(n=range(14))).fit()
-    expected = fit.get_prediction({"n": [14]}).conf_int(obs=True)[0]
+    expected = fit.get_prediction(pd.DataFrame({"n": [14]})).conf_int(obs=True)[0]
     interval = outlook(frame, "y ~ trend()", 1)[0].points[0].intervals[-1]
     assert [interval.low, interval.high] == pytest.approx(expected, rel=1e-4)
 
@@ -103,7 +103,7 @@ def test_a_scenario_reaches_every_term_made_from_its_variable():
     fit = smf.ols("y ~ np.log(oil) + I(oil**2) + I(oil > 1)", frame).fit()
     found = outlook(frame, "y ~ log(oil) + I(oil^2) + I(oil > 1)", 2, {"s": {"oil": [0.5, 3]}})[1]
     assert estimates(found.points) == pytest.approx(
-        fit.predict({"oil": np.array([0.5, 3])}).tolist()
+        fit.predict(pd.DataFrame({"oil": np.array([0.5, 3])})).tolist()
     )
 
 
@@ -134,7 +134,9 @@ def test_a_model_with_a_link_forecasts_its_mean(kind):
     frame = monthly(60).assign(y=lambda f: (f.y > 2).astype(int))
     fit = getattr(smf, kind)("y ~ x", frame).fit(disp=0)
     found = outlook(frame, "y ~ x", 1, {"s": {"x": 0.5}}, {"kind": kind})[1]
-    assert estimates(found.points) == pytest.approx(fit.predict({"x": [0.5]}).tolist())
+    assert estimates(found.points) == pytest.approx(
+        fit.predict(pd.DataFrame({"x": [0.5]})).tolist()
+    )
     assert found.points[0].intervals[-1].low >= 0
 
 
