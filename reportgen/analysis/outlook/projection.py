@@ -53,6 +53,7 @@ class Projector:
         self.algebra: Algebra = equation.algebra
         self.refits = [refitter.at(cutoff) for cutoff in origins.max(axis=0).tolist()]
         self.processes = {name: autoregression(node) for name, node in equation.drivers.items()}
+        self._mixing: dict[int, np.ndarray] = {}
         self._units = self.grid.unit_of_row[refitter.rows]
 
     def project(
@@ -120,23 +121,23 @@ class Projector:
             variance *= 1 + 1 / counts.clip(1)
         return np.array([np.sqrt(variance), np.minimum(counts + _POOLED_ROWS, refit.df_resid)])
 
-    @cached_property
-    def mixing(self) -> np.ndarray:
-        """By origin, a root of the correlations of the shocks: the outcome's, then the others."""
-        width = len(self.processes) + 1
-        correlations = np.tile(np.eye(width), (len(self.refits), 1, 1))
-        for origin, refit in enumerate(self.refits):
-            if refit and self.processes:
-                count = len(refit.residual)
-                units, periods = self._units[:count], self.refitter.periods[:count]
-                own = np.nan_to_num(refit.residual / self.noise[0][units, origin])
-                others = (p.residuals(units, periods, origin) for p in self.processes.values())
-                shocks = np.array([own, *others])
-                shocks /= np.linalg.norm(shocks, axis=1, keepdims=True).clip(1e-300)
-                correlations[origin] = shocks @ shocks.T
-                np.fill_diagonal(correlations[origin], 1.0)
-        sizes, vectors = np.linalg.eigh(correlations)
-        return (vectors * np.sqrt(sizes.clip(0))[:, None]) @ vectors.swapaxes(1, 2)
+    def mixing(self, origin: int) -> np.ndarray:
+        """A root of the correlations of the shocks: the outcome's, and then the regressors'."""
+        refit = self.refits[origin]
+        if not (refit and self.processes):
+            return np.eye(len(self.processes) + 1)
+        if origin not in self._mixing:
+            count = len(refit.residual)
+            units, periods = self._units[:count], self.refitter.periods[:count]
+            own = np.nan_to_num(refit.residual / self.noise[0][units, origin])
+            others = (p.residuals(units, periods, origin) for p in self.processes.values())
+            shocks = np.array([own, *others])
+            shocks /= np.linalg.norm(shocks, axis=1, keepdims=True).clip(1e-300)
+            correlations = shocks @ shocks.T
+            np.fill_diagonal(correlations, 1.0)
+            sizes, vectors = np.linalg.eigh(correlations)
+            self._mixing[origin] = (vectors * np.sqrt(sizes.clip(0))) @ vectors.T
+        return self._mixing[origin]
 
     def _first_step(self, units: np.ndarray, numbers: np.ndarray) -> int:
         """1, or the earliest step at which a regressor has a gap."""
@@ -182,6 +183,7 @@ class _Run:
         self.errors: list[np.ndarray] = []
         """And those for the estimates of each equation."""
         if directions is not None:
+            self.mixing = np.array([projector.mixing(origin) for origin in numbers.tolist()])
             widths = [len(projector.refitter.columns)]
             widths += [len(process.lags) + 1 for process in projector.processes.values()]
             *self.errors, shocks = np.split(directions, np.cumsum(widths), axis=1)
@@ -260,8 +262,7 @@ class _Run:
         return self.errors[equation] @ np.einsum("pi,pij->jp", np.nan_to_num(regressors), root)
 
     def _shock(self, equation: int, step: int) -> np.ndarray:
-        mixing = self.projector.mixing[self.numbers, equation]
-        return self.shocks[step - self.paths.first_step] @ mixing.T
+        return self.shocks[step - self.paths.first_step] @ self.mixing[:, equation].T
 
 
 def _dot(regressors: list[np.ndarray], beta: np.ndarray) -> np.ndarray:
