@@ -108,9 +108,6 @@ def test_japanese_specs_differ_only_in_their_words(name):
                 {key: names.index(table[key]) for key in ("name", "extends") if key in table}
             )
         keys = [*spec.pop("labels", ()), *spec.pop("report", {}).get("commentary", ())]
-        keys += spec.pop("units", ())
-        if forecast := spec.get("forecast"):
-            forecast["scenarios"] = list(forecast["scenarios"].values())
         return spec | {"title": None, "language": None, "labels": keys}
 
     assert substance(f"{name}_ja.toml") == substance(f"{name}.toml")

@@ -32,9 +32,8 @@ _OBSTACLES = {
     "statistic": "a statistic of a whole column would let its backtest see the future. Remove it",
     "category": "its outcome is a category. Code it as 0 and 1",
     "period_effects": "the effects of periods to come are unknown. Use trend() instead",
-    "values": "a term has no value in the periods ahead, as when a lag reaches a gap in the "
-    "outcome or a category takes a new level, or it has too few rows. Fill the gap, or use "
-    "fewer terms",
+    "values": "a term has no value in the periods ahead, as when a lag reaches a long gap or "
+    "a category takes a new level, or it has too few rows. Fill the gap, or use fewer terms",
 }
 
 
@@ -176,7 +175,8 @@ class _Contest:
             actual = outcomes(series.actual(outcome), series.origins, grid.horizon)
             for level in self.options.coverages:
                 low, high = spread.bounds(level)
-                inside, given = (low <= actual) & (actual <= high), np.isfinite(high - actual)
+                rounding, given = 1e-9 * np.abs(actual), np.isfinite(high - actual)
+                inside = (low - rounding <= actual) & (actual <= high + rounding)
                 held[f"{level:g}"] = steps_of(step_means(inside, self.scored & given))
         used = grid.cells(int(series.current[0]), series.cutoffs[self.scored.any(axis=(0, 2))])
         names, forecast = grid.unit_names(), {each.unit for each in recorder.baseline()}

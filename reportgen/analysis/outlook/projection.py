@@ -17,10 +17,11 @@ from reportgen.analysis.outlook.grid import Grid
 from reportgen.analysis.outlook.paths import Paths
 from reportgen.analysis.outlook.refits import Refit, Refitter
 from reportgen.data.dataset import Column
-from reportgen.design.expression import Name, Node
+from reportgen.design.categories import numbers_of
+from reportgen.design.expression import Name, Node, text
 
 LONGEST_GAP = 12
-"""A regressor that is missing this close to an origin is filled by its autoregression."""
+"""A value that is missing this close to an origin is filled by its own forecast."""
 _NUDGE = 1e-5
 _MOST_DIRECTIONS = 400
 _CELLS_AT_ONCE = 40_000
@@ -102,10 +103,6 @@ class Projector:
         return self.stacked(lambda refit: refit.root * np.sqrt(refit.dispersion))
 
     @cached_property
-    def centre(self) -> np.ndarray:
-        return self.stacked(lambda refit: refit.centre)
-
-    @cached_property
     def noise(self) -> tuple[np.ndarray, np.ndarray]:
         """Each unit's σ and its degrees of freedom, as units × origins."""
         sigma, df = self.stacked(self._noise).transpose(1, 2, 0)
@@ -140,11 +137,11 @@ class Projector:
         return self._mixing[origin]
 
     def _first_step(self, units: np.ndarray, numbers: np.ndarray) -> int:
-        """1, or the earliest step at which a regressor has a gap."""
+        """1, or the earliest step at which a series has a gap."""
         steps = np.arange(1 - LONGEST_GAP, 1)
         periods = self.origins[units, numbers][:, None] + steps
         gaps = np.zeros(len(steps), bool)
-        for name in (*self.equation.drivers, *self.equation.carried):
+        for name in (self.equation.base, *self.equation.drivers, *self.equation.carried):
             missing = self.grid.at(name, units[:, None], periods).missing
             gaps |= (missing & (periods > 0)).any(axis=0)
         return int(steps[gaps].min(initial=1))
@@ -201,18 +198,19 @@ class _Run:
                 values = paths.solved(node, step, values)
                 own = paths.evaluated(base, step).values
                 paths.set(base, step, Column("number", np.where(np.isnan(values), own, values)))
+        outcome, values = self.equation.outcome, self._outcome(step)
+        level = Column("number", paths.solved(outcome, step, values))
+        self._settle(self.equation.base, step, level, ())
         if step > 0:
-            outcome, values = self.equation.outcome, self._outcome(step)
-            level = paths.solved(outcome, step, values)
-            paths.set(self.equation.base, step, Column("number", level))
             paths.set(outcome, step, Column("number", values))
 
-    def _settle(self, name: Name, step: int, column: Column, fixed: Given) -> None:
+    def _settle(self, name: Node, step: int, column: Column, fixed: Given) -> None:
         """What is known or given takes the place of what was projected."""
         paths, values = self.paths, column.values
         if step <= 0:
             known = paths.evaluated(name, step)
-            values = np.where(known.missing, values, known.values)
+            kept = known.values if known.kind == column.kind else numbers_of(known, text(name))
+            values = np.where(known.missing, values, kept)
         for node, given in fixed:
             if self.projector.algebra.base(node) == name:
                 given = paths.solved(node, step, given)
@@ -242,15 +240,16 @@ class _Run:
     def _outcome(self, step: int) -> np.ndarray:
         projector, link, numbers = self.projector, self.equation.model.link, self.numbers
         regressors = self.equation.regressors(projector.refitter.columns, self.paths, step)
-        index = np.zeros(len(numbers)) + _dot(regressors, projector.beta[numbers])
-        if offset := self.equation.offset:
-            index = index + self.paths.numbers(offset, step)
+        index = np.zeros(len(numbers))
         for position, effects in enumerate(projector.effects):
             levels = self.equation.absorbed(position, projector.refitter, self.paths, step)
-            index = index + effects[numbers, levels]
+            *parts, own = effects[numbers, levels].T
+            index, regressors = index + own, [x - m for x, m in zip(regressors, parts, strict=True)]
+        index = index + _dot(regressors, projector.beta[numbers])
+        if offset := self.equation.offset:
+            index = index + self.paths.numbers(offset, step)
         if self.errors and regressors:
-            centred = _unmoved(regressors) - projector.centre[numbers]
-            index = index + self._error(0, centred, projector.root[numbers])
+            index = index + self._error(0, _unmoved(regressors), projector.root[numbers])
         mean = link.mean(index) if link else index
         # The forecast of a binary outcome is its probability, which no shock moves.
         if not self.errors or (link and link.probability):

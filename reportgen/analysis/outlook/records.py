@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from reportgen.analysis.outlook.algebra import INVERSES
 from reportgen.analysis.outlook.backtest import Spread
@@ -88,6 +89,12 @@ class Recorder:
             )
         return found
 
+    def _through_odds(self, spread: Spread) -> np.ndarray:
+        """A probability's bounds, symmetric in its log odds."""
+        chance = spread.mean.clip(1e-12, 1 - 1e-12)
+        odds = Spread(logit(chance), spread.sd / (chance * (1 - chance)), spread.df)
+        return expit(np.array([odds.bounds(level) for level in self.coverages])[:, :, :, 0])
+
     def _shown(self, settled: set[Node]) -> dict[Name, tuple[Node, Node]]:
         """Each regressor under the name that the author gave it, and as an expression."""
         shown: dict[Name, tuple[Node, Node]] = {}
@@ -106,7 +113,9 @@ class Recorder:
         if scale != node and isinstance(scale, Call):
             bounds = INVERSES[scale.function](bounds)
         if link and node == self.equation.outcome:
-            bounds = bounds.clip(0, 1 if link.probability else None)
+            bounds = bounds.clip(0)
+        if link and link.probability:
+            bounds = self._through_odds(spreads[node])
         found = {}
         for unit in self.series.current.tolist():
             estimates, own = spreads[node].mean[unit, 0], bounds[:, :, unit]

@@ -18,10 +18,11 @@ class Refit:
     beta: np.ndarray
     root: np.ndarray
     """Of the covariance of β, for errors of variance 1."""
-    centre: np.ndarray
-    """With absorbed effects, the regressors' means, about which an error in β turns."""
     effects: list[np.ndarray]
-    """For each absorbed factor, by level. NaN for a level not yet seen."""
+    """For each absorbed factor, levels × the effects in each column and then in the outcome.
+
+    NaN for a level not yet seen. The slopes act on what the effects leave of each column.
+    """
     residual: np.ndarray
     """Of the sample's first rows, in order of time. Through a link, Pearson's."""
     dispersion: float
@@ -112,16 +113,16 @@ class Refitter:
         df_resid = len(y) - round(used) - (effects.df if effects else 0)
         if df_resid < _FEWEST_SPARE_ROWS:
             return None, gradient
-        every, root, centre = np.zeros(width), np.zeros((width, width)), np.zeros(width)
+        every, root = np.zeros(width), np.zeros((width, width))
         every[active], root[active[kept], : len(kept)] = beta, inverse
-        by_level = [np.full(codes.max() + 2, np.nan) for codes in self.codes]
+        by_level = [np.full((codes.max() + 2, width + 1), np.nan) for codes in self.codes]
         if effects:
-            centre[active] = weights @ x / weights.sum()
-            estimates = effects.estimates(working - offset - x @ beta)
-            for out, (seen, _), found in zip(by_level, levels, estimates, strict=True):
-                out[seen] = found
+            found = [effects.estimates(column) for column in (*x.T, working - offset)]
+            for at, (out, (seen, _)) in enumerate(zip(by_level, levels, strict=True)):
+                out[seen] = 0.0
+                out[np.ix_(seen, [*active, width])] = np.array([each[at] for each in found]).T
         pearson, dispersion = residual * np.sqrt(precision), weights @ residual**2 / df_resid
-        return Refit(every, root, centre, by_level, pearson, dispersion, df_resid), gradient
+        return Refit(every, root, by_level, pearson, dispersion, df_resid), gradient
 
     def _linearised(self, index: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The working weights and outcome."""

@@ -69,6 +69,15 @@ def test_a_regressor_follows_its_autoregression_and_widens_the_interval():
     assert widths[0] > 1.5 * widths[1]
 
 
+def test_a_gap_in_the_outcome_is_filled_by_the_model():
+    frame = monthly()
+    frame.loc[88, "y"] = np.nan
+    y = frame.y
+    b = smf.ols("y ~ one + two", frame.assign(one=y.shift(), two=y.shift(2))).fit().params
+    expected = b @ [1, y[89], b @ [1, y[87], y[86]]]
+    assert outlook(frame, "y ~ lag(y, 1:2)")[0].points[0].estimate == pytest.approx(expected)
+
+
 def test_a_regressor_that_is_published_late_is_filled():
     frame = monthly(200)
     path = AutoReg(frame.x[:-2].to_numpy(), 1).fit().forecast(3)
@@ -121,6 +130,8 @@ def test_absorbed_effects_forecast_each_unit_as_dummies_do():
     assert [each.unit for each in absorbed] == ["f0", "f1", "f2"]
     for one, other in zip(absorbed, dummies, strict=True):
         assert estimates(one.points) == pytest.approx(estimates(other.points))
+        widths = [o.points[0].intervals[-1].high - o.points[0].estimate for o in (one, other)]
+        assert widths[0] == pytest.approx(widths[1], rel=0.02)
 
 
 def test_a_unit_that_has_ended_is_named_and_left_out():
