@@ -61,6 +61,15 @@ def test_unions_matches_the_textbook(result_of):
     assert premium == pytest.approx(0.080, abs=5e-4)
 
 
+def test_proximity_matches_the_published_table(result_of):
+    # Card (1995), table 3: columns 1, 3 and 5 of panel A, and then of panel B.
+    estimates = [0.320, 0.042, 0.132, 0.382, 0.047, 0.122]
+    errors = [0.088, 0.018, 0.055, 0.114, 0.019, 0.046]
+    rows = [fit["coefficients"][1] for fit in result_of("proximity")["models"]]
+    assert [row["estimate"] for row in rows] == pytest.approx(estimates, abs=5e-4)
+    assert [row["std_error"] for row in rows] == pytest.approx(errors, abs=5e-4)
+
+
 def test_noise_fits_110_models_and_r2_never_falls(result_of):
     result = result_of("noise")
     cells = result["sweeps"][0]["cells"]
@@ -107,6 +116,8 @@ def test_japanese_specs_differ_only_in_their_words(name):
             table.update(
                 {key: names.index(table[key]) for key in ("name", "extends") if key in table}
             )
+        if panels := spec.get("table", {}).get("panels"):
+            spec["table"]["panels"] = [list(map(names.index, each)) for each in panels.values()]
         keys = [*spec.pop("labels", ()), *spec.pop("report", {}).get("commentary", ())]
         return spec | {"title": None, "language": None, "labels": keys}
 
