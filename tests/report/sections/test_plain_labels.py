@@ -15,4 +15,4 @@ def test_the_trend_is_not_shown_as_its_formula():
 
 def test_estimated_degrees_of_freedom_are_rounded():
     test = SimpleNamespace(distribution="F", df=(1, 1140.909597))
-    assert statistic_label(test) == "F(1, 1140.9)"
+    assert statistic_label(test) == "F(1, 1141)"
