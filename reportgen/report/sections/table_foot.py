@@ -95,15 +95,20 @@ def _holds(context: Context, fit: Fit, terms: Sequence[str], factors: Sequence[s
 def _estimator(context: Context, fit: Fit) -> str:
     """One that has no name in the report's language goes by its name in the registry."""
     try:
-        return context.say(f"coefficients.kind.{fit.kind}")
+        name = context.say(f"coefficients.kind.{fit.kind}")
     except KeyError:
         return fit.kind
+    if fit.rule is None or fit.traits.family == "gaussian":
+        return name
+    plain = context.say(f"coefficients.kind.{'logit' if fit.traits.link == 'logit' else 'poisson'}")
+    return plain if fit.traits.refit else context.say("common.aside", text=plain, aside=name)
 
 
 def _methods(context: Context, fits: Sequence[Fit]) -> Iterator[_Line]:
     say = context.say
     if any(
-        not (f.traits.least_squares or f.traits.selected) or f.traits.link != "identity"
+        not (f.traits.least_squares or f.traits.selected or f.traits.penalised)
+        or f.traits.link != "identity"
         for f in fits
     ):
         yield say("coefficients.estimator"), [Cell(_estimator(context, fit)) for fit in fits]
