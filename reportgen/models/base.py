@@ -157,6 +157,8 @@ class FittedModel:
             lambda_=self.lambda_,
             weights=text(data.task.weights) if data.task.weights else None,
             offset=text(data.task.offset) if data.task.offset else None,
+            share=data.is_share,
+            cell_total=self.cell_total,
             errors=inference.errors if inference else None,
             no_inference=self.no_inference,
             f_test=inference.wald(slopes) if inference else None,

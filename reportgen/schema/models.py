@@ -346,6 +346,10 @@ class Fit:
     weights: str | None = None
     offset: str | None = None
     """What is added to the index with a coefficient of 1."""
+    share: bool = False
+    """The outcome of a logit or probit takes values between 0 and 1."""
+    cell_total: int | None = None
+    """The sum of the weights, where they look like the counts of a frequency table."""
     errors: Errors | None = None
     no_inference: Literal["selection", "perfect_fit", "no_residual_df"] | None = None
     """Why there are no standard errors."""

@@ -86,7 +86,7 @@ class _Headline:
 
     def _measured(self) -> dict[str, str]:
         """The names, for a sentence whose figures do not say that they are of a probability."""
-        if self.first["response"] != "percentage_points":
+        if self.first["response"] != "percentage_points" or self.fit.share:
             return self.names
         return self.names | {"outcome": self.say("headline.probability", **self.names)}
 
@@ -103,7 +103,7 @@ class _Headline:
                 "headline.difference", estimate=estimate, less=less, **fields, **self._measured()
             )
         response = say(
-            f"headline.response.{effect['response']}",
+            f"headline.response.{'share' if self.fit.share else effect['response']}",
             size=self._with_unit(_digits(abs(effect["estimate"]), effect), effect),
             direction=say(f"headline.{'lower' if effect['estimate'] < 0 else 'higher'}"),
             **self.names,
