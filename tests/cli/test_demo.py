@@ -119,6 +119,9 @@ def test_japanese_specs_differ_only_in_their_words(name):
         if panels := spec.get("table", {}).get("panels"):
             spec["table"]["panels"] = [list(map(names.index, each)) for each in panels.values()]
         keys = [*spec.pop("labels", ()), *spec.pop("report", {}).get("commentary", ())]
+        keys += spec.pop("units", ())
+        if forecast := spec.get("forecast"):
+            forecast["scenarios"] = list(forecast["scenarios"].values())
         return spec | {"title": None, "language": None, "labels": keys}
 
     assert substance(f"{name}_ja.toml") == substance(f"{name}.toml")
