@@ -120,7 +120,9 @@ class Refitter:
             found = [effects.estimates(column) for column in (*x.T, working - offset)]
             for at, (out, (seen, _)) in enumerate(zip(by_level, levels, strict=True)):
                 out[seen] = 0.0
-                out[np.ix_(seen, np.append(active, width))] = np.array([each[at] for each in found]).T
+                out[np.ix_(seen, np.append(active, width))] = np.array(
+                    [each[at] for each in found]
+                ).T
         pearson, dispersion = residual * np.sqrt(precision), weights @ residual**2 / df_resid
         return Refit(every, root, by_level, pearson, dispersion, df_resid), gradient
 
