@@ -10,8 +10,11 @@ from reportgen.analysis.balance import balance
 from reportgen.analysis.breaks import find_breaks
 from reportgen.analysis.comparison import rank
 from reportgen.analysis.description import describe
+from reportgen.analysis.events.requested import Requested, run_event_study
+from reportgen.analysis.events.two_way import Corrected, correct_staggered
 from reportgen.analysis.examine import Examined, examine
 from reportgen.analysis.findings.rules import find
+from reportgen.analysis.margins import find_margins
 from reportgen.analysis.model_data import make_model_data
 from reportgen.analysis.multiplicity import with_adjusted_p_values
 from reportgen.analysis.nesting import nested_steps
@@ -33,6 +36,7 @@ from reportgen.models.imported import ImportedModel, import_results
 from reportgen.schema.analysis import Analysis, Benchmark, Forecast, Sample, Sweep
 from reportgen.schema.models import Fit, LassoPath
 from reportgen.spec.models import SweepSpec
+from reportgen.spec.studies import EventStudySpec
 from reportgen.system.progress import step
 from reportgen.version import versions
 
@@ -45,7 +49,7 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
     """Fit and examine every table of the study, and then compare the models."""
     spec, dataset = study.spec, study.variables.dataset
     examined: list[Examined] = []
-    sweeps = []
+    sweeps, requested = [], []
     with shared_cores(study) as for_each:
         step("Reducing the rows", 0.3)
         tables = make_model_data(study)
@@ -53,14 +57,18 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
         for done, result in enumerate(for_each(partial(_work, study), tables), 1):
             step("Fitting the models", 0.45 + 0.35 * done / len(tables))
             sweeps += [result] if isinstance(result, Sweep) else []
-            examined += [] if isinstance(result, Sweep) else result
+            requested += [result] if isinstance(result, Requested) else []
+            examined += result if isinstance(result, list) else []
+        corrected = {each.model.name: _corrected(study, each) for each in examined}
+        margins = tuple(find_margins(study, [each.model for each in examined]))
         descriptions, correlations = describe(_described(tables, examined))
         splits = split_tests((each.model for each in examined), study.focus)
         with located("summary"):
             means = balance(study, study.balance) if study.balance else None
         fits = with_adjusted_p_values(_records(examined))
         paths = _paths(study, examined)
-    _require_distinct([fit.name for fit in fits])
+    event_fits = tuple(each.fit for each in requested)
+    _require_distinct([fit.name for fit in (*fits, *event_fits)])
     validators = {each.model.data.task.name: each.ranked_by for each in examined}
     models: Models = {each.model.name: each.model for each in examined}
     focus_terms = (data.design.name(column) for data in tables for column in sorted(data.focus))
@@ -81,6 +89,12 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
         splits=splits,
         balance=means,
         sweeps=tuple(sweeps),
+        event_studies=(
+            *(each.study for each in requested),
+            *(found for each in corrected.values() for found in each.studies),
+        ),
+        staggered={name: each.uncorrected for name, each in corrected.items() if each.uncorrected},
+        margins=margins,
         descriptions=descriptions,
         correlations=correlations,
         seed=spec.validation.seed,
@@ -91,6 +105,8 @@ def analyse(study: Study) -> tuple[Analysis, Models]:
         step("Forecasting", 0.8)
         analysis = with_outlook(analysis, study, [each.model for each in examined])
     analysis = replace(analysis, breaks=find_breaks(analysis, models))
+    # Event studies are not compared with the models.
+    analysis = replace(analysis, models=(*analysis.models, *event_fits))
     analysis = replace(analysis, own_rows=on_own_rows(study, analysis))
     return _concluded(replace(analysis, forecasts=_forecasts(analysis, examined))), models
 
@@ -132,15 +148,24 @@ def _concluded(analysis: Analysis) -> Analysis:
     return replace(analysis, findings=find(analysis))
 
 
-def _work(study: Study, data: ModelData) -> list[Examined] | Sweep:
+def _work(study: Study, data: ModelData) -> list[Examined] | Sweep | Requested:
     task = data.task
     with located(task.place):
         if isinstance(task.table, SweepSpec):
             return run_sweep(data, task.table, study.spec.validation.seed)
+        if isinstance(task.table, EventStudySpec):
+            return run_event_study(study, data, task.table)
         assert task.estimator is not None
         validator = validator_for(data, wanted=study.spec.purpose == "compare")
         models = task.estimator.load()(validator.data)
         return [examine(study, validator, model) for model in models]
+
+
+def _corrected(study: Study, examined: Examined) -> Corrected:
+    """Puts the ATT of a staggered treatment among the model's evidence."""
+    found = correct_staggered(study, examined.model, examined.evidence.get("effects", ()))
+    examined.evidence["effects"] = found.effects
+    return found
 
 
 def _records(examined: Sequence[Examined]) -> tuple[Fit, ...]:

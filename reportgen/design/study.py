@@ -18,6 +18,7 @@ from reportgen.design.folds import Folds
 from reportgen.design.functions import LEARNED
 from reportgen.design.future import check_forecast
 from reportgen.design.leaks import find_leak
+from reportgen.design.margins import MarginsTask, resolve_margins
 from reportgen.design.model_tests import Tests, read_tests
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
@@ -44,6 +45,7 @@ class Study:
     vocabulary: Vocabulary
     left_out: dict[str, str] = field(default_factory=dict)
     """See `Analysis.left_out`."""
+    margins: tuple[MarginsTask, ...] = ()
     tests: dict[str, Tests] = field(default_factory=dict)
     """By task name."""
     balance: BalancePlan | None = None
@@ -88,6 +90,7 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
     rows = _samples(spec, sampler, tasks)
     focus = choose_focus(spec, variables, tasks)
     study = replace(_laid_out(spec, variables, tasks, rows, focus), left_out=left_out)
+    study = replace(study, margins=resolve_margins(spec, scope, tasks))
     tests = read_tests(tasks, study.terms, in_batch=bool(spec.by))
     with located("summary"):
         return replace(study, tests=tests, balance=plan_balance(spec, scope, tasks))
@@ -142,6 +145,7 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
     problems.refuse()
     tasks = [replace(task, leak=find_leak(task, scope)) for task in tasks]
     where += [task.where for task in tasks if task.where]
+    where += [each.by for each in resolve_margins(spec, scope, tasks) if each.by]
     used = scope.reach(chain(roles, where, *(task.variables for task in tasks)))
     return scope, tasks, [name for name in used if name not in scope.derived]
 

@@ -27,6 +27,7 @@ from reportgen.schema.models import Leak
 from reportgen.spec import Spec
 from reportgen.spec.estimators import OPTIONS, Estimator, estimator_for
 from reportgen.spec.models import ErrorOptions, LassoSpec, ModelSpec, SweepSpec
+from reportgen.spec.studies import EventStudySpec
 
 FormulaSpec = ModelSpec | LassoSpec | SweepSpec
 _LEFT_SIDE = re.compile(r"^(?:`[^`]*`|[^`~～〜˜∼])*(?=[~～〜˜∼])")
@@ -110,7 +111,7 @@ class Task:
 
 def resolve_tasks(spec: Spec, scope: Scope, roles: list[str], problems: Problems) -> list[Task]:
     """`roles` are the columns that '.' leaves out of every formula."""
-    tables: list[FormulaSpec] = [*spec.model, *spec.lasso, *spec.sweep]
+    tables: list[FormulaSpec] = [*spec.model, *spec.event_study, *spec.lasso, *spec.sweep]
     if not tables:
         raise InputError("The spec has nothing to fit. Add a [[model]], [[lasso]] or [[sweep]].")
     resolver = _Resolver(spec, scope, roles)
@@ -128,6 +129,8 @@ def _place(table: FormulaSpec) -> str:
 
 
 def _section(table: FormulaSpec) -> str:
+    if isinstance(table, EventStudySpec):
+        return "event_study"
     return type(table).__name__.removesuffix("Spec").lower()
 
 
@@ -149,6 +152,8 @@ class _Resolver:
             if any(is_call(node, "offset") for node in chain(formula.variables, *added)):
                 raise InputError(f"a sweep has no offset. {OPTIONS['offset']}")
             return [Task(table, table.formula, formula, ErrorChoice("classical"), extra=added)]
+        if isinstance(table, EventStudySpec):
+            table = _with_panel_effects(table, self.spec)
         lineage = self.lineage(table)
         # Options pass down a lineage as its formula does.
         inherited = {
@@ -193,13 +198,14 @@ class _Resolver:
         task = Task(table, source, formula, self.errors(lineage), weights, absorb)
         task = replace(task, where=where, split=split, counts=counts, offset=offset)
         options = table.model_copy(update={"offset": offset and text(offset)})
-        task = replace(task, estimator=estimator_for(_section(table), options))
+        section = "lasso" if isinstance(table, LassoSpec) else "model"
+        task = replace(task, estimator=estimator_for(section, options))
         if isinstance(table, ModelSpec):
             task = replace(task, special=self.terms(table.endogenous, []), extra=instruments)
         else:
             task = replace(task, special=self.terms(table.keep, []))
-            if table.treatment:
-                task = _with_treatment(task, self.terms([table.treatment], []), self.scope)
+        if isinstance(table, LassoSpec | EventStudySpec) and table.treatment:
+            task = _with_treatment(task, self.terms([table.treatment], []), self.scope)
         _check(task, self.scope)
         return task
 
@@ -281,6 +287,13 @@ class _Resolver:
 
 _MODEL_KEYS = ("kind", "endogenous", "instruments")
 _COLUMN_KEYS = ("where", "split", "outcomes", "tests")
+
+
+def _with_panel_effects(table: EventStudySpec, spec: Spec) -> EventStudySpec:
+    if not (spec.data.unit and spec.data.time):
+        raise InputError("it follows units over time. Set both 'unit' and 'time' in [data].")
+    own = (text(Name(name), quoted) for name in (spec.data.unit, spec.data.time))
+    return table.model_copy(update={"absorb": (*own, *table.absorb)})
 
 
 def _within_levels(formula: Formula, split: Node | None) -> Formula:

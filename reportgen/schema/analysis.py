@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from reportgen.schema.balance import Balance
 from reportgen.schema.columns import SplitTest
+from reportgen.schema.events import EventStudy
+from reportgen.schema.margins import Margin
 from reportgen.schema.models import (
     Effect,
     Fit,
@@ -260,6 +262,10 @@ class Analysis:
     splits: tuple[SplitTest, ...] = ()
     balance: Balance | None = None
     sweeps: tuple[Sweep, ...] = ()
+    event_studies: tuple[EventStudy, ...] = ()
+    staggered: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By model, the treatments that start at different dates, each with why it has no ATT."""
+    margins: tuple[Margin, ...] = ()
     forecasts: tuple[Forecast, ...] = ()
     outlook: tuple[Outlook, ...] = ()
     """For each series, those of the quoted model come first."""

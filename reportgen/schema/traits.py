@@ -22,5 +22,5 @@ class Traits:
     """An unpenalised fit on the terms that a penalised one chose."""
     selected: bool = False
     """The data chose the terms, which ordinary standard errors do not allow for."""
-    unranked: Literal["instruments", "treatment"] | None = None
+    unranked: Literal["instruments", "treatment", "event_study"] | None = None
     """Why it is not ranked by fit: it aims at one effect instead."""

@@ -18,6 +18,7 @@ from reportgen.spec.models import (
 from reportgen.spec.operations import AlertSpec, DeliverySpec, HistorySpec, ScheduleSpec
 from reportgen.spec.presentation import ReportSpec, TableSpec, UnitSpec
 from reportgen.spec.source import DataSpec
+from reportgen.spec.studies import EventStudySpec, MarginsSpec
 
 
 class Spec(ErrorOptions):
@@ -37,6 +38,8 @@ class Spec(ErrorOptions):
     model: tuple[ModelSpec, ...] = ()
     lasso: tuple[LassoSpec, ...] = ()
     sweep: tuple[SweepSpec, ...] = ()
+    event_study: tuple[EventStudySpec, ...] = ()
+    margins: tuple[MarginsSpec, ...] = ()
     summary: SummarySpec | None = None
     validation: ValidationSpec = ValidationSpec()
     forecast: ForecastSpec | None = None

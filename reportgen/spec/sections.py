@@ -30,6 +30,7 @@ class SectionKind:
 
 
 _EFFECT = "table-effects table-marginal-effects table-coefficients figure-coefficients"
+_EVENTS = "table-event-study figure-event-study"
 
 SECTION_KINDS = (
     SectionKind("findings", "findings.findings_blocks", in_brief=True),
@@ -74,7 +75,8 @@ SECTION_KINDS = (
         "coefficients",
         "coefficients.coefficient_blocks",
         {
-            "focus_effect": _EFFECT,
+            "focus_effect": f"{_EFFECT} figure-event-study",
+            "staggered_adoption": "table-coefficients",
             "instrumented_effect": _EFFECT,
             "treatment_effect": f"table-treatment {_EFFECT}",
             "split_test": "table-splits table-coefficients",
@@ -95,6 +97,18 @@ SECTION_KINDS = (
             "leverage_one": "table-coefficients",
         },
         details=("figure-coefficients", "table-other-errors"),
+    ),
+    SectionKind(
+        "event_studies",
+        "events.event_blocks",
+        {"event_study": _EVENTS, "pre_trend": _EVENTS, "thin_cohorts": _EVENTS},
+        title="events.heading",
+    ),
+    SectionKind(
+        "margins",
+        "margins.margin_blocks",
+        {"margins": "table-margins figure-margins"},
+        title="margins.heading",
     ),
     SectionKind(
         "nested",
@@ -148,6 +162,7 @@ SECTIONS = {kind.name: kind for kind in SECTION_KINDS}
 SECTION_OF_FINDING = {code: kind for kind in SECTION_KINDS for code in kind.findings}
 
 LEAD_FIGURES = (
+    "figure-event-study",
     "figure-outlook",
     "figure-coefficients",
     "figure-sweep",

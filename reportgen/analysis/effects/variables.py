@@ -20,18 +20,17 @@ from reportgen.analysis.effects.dynamics import Dynamics
 from reportgen.analysis.effects.predictor import Predictor, Quantity, Scenario
 from reportgen.analysis.effects.stored_products import with_stored_products
 from reportgen.analysis.effects.tree import Tree
+from reportgen.analysis.effects.units import as_response, in_units
 from reportgen.analysis.effects.weak_instruments import with_robust_set
 from reportgen.data.dataset import Column
 from reportgen.design.expression import Name, Node, children, is_call, text
 from reportgen.design.formula import interacted
 from reportgen.models.base import FittedModel
-from reportgen.models.data import LOG_BASES
 from reportgen.schema.models import Coefficient, Effect
 
 _NUDGE = 1e-5
 _MOST_LEVELS = 30
 _MOST_INTERACTIONS = 2
-_LARGEST_EXPONENT = 700
 
 
 class Effects:
@@ -332,7 +331,7 @@ class Effects:
         )
 
     def _numeric(self, target: Node, holders: list[Node]) -> Iterator[Effect | None]:
-        logged = all(self.tree.only_logged(node, target) for node in holders)
+        logged = self._is_per_percent(target, holders)
         dates: dict[Node, list[Node]] = {}
         for node in holders:
             for date in self.tree.dates(node, target, int(logged)):
@@ -377,6 +376,9 @@ class Effects:
         else:
             lag = 0 if several else self.tree.lag(nearest) - self.tree.lag(target)
             yield self._effect(total, name, change, summed_lags=several, lag=lag, **fields)
+
+    def _is_per_percent(self, target: Node, holders: list[Node]) -> bool:
+        return all(self.tree.only_logged(node, target) for node in holders)
 
     def _moved(
         self,
@@ -441,51 +443,19 @@ class Effects:
         effect = self._checked(blank, quantity, row)
         if effect is None or effect.std_error is None:
             return effect
-        return with_robust_set(effect, quantity, model, partial(self._shown, effect))
+        return with_robust_set(effect, quantity, model, partial(as_response, effect, model.data))
 
     def _checked(self, blank: Effect, quantity: Quantity, row: Coefficient) -> Effect | None:
         """In the reader's units, and with no interval where it would not hold."""
-        effect = self._in_units(replace(blank, averaged=quantity.varies), row)
+        effect = in_units(replace(blank, averaged=quantity.varies), row, self.model.data)
         if effect is None or row.std_error is None or self.marginal:
             return effect
         if self.dynamics.is_biased(quantity, row.std_error):
             return doubted(effect, "short_panel")
         if detrended := self.dynamics.against_trend(quantity):
-            other = self._in_units(replace(effect, reading="detrended"), detrended)
+            other = in_units(replace(effect, reading="detrended"), detrended, self.model.data)
             return replace(doubted(effect, "common_trend"), also=(other,) if other else ())
         return effect
-
-    def _scale(self, effect: Effect) -> float:
-        logged = self.model.data.logged
-        if effect.response == "percent" and logged and not self.model.link:
-            return LOG_BASES[logged[0]]
-        return 100.0 if effect.response == "percentage_points" else 1.0
-
-    def _shown(self, effect: Effect, value: float | None) -> float | None:
-        """In the units of the effect's response. None for a percentage too large to write."""
-        if value is None:
-            return None
-        value *= self._scale(effect)
-        if effect.response != "percent":
-            return value
-        return 100 * math.expm1(value) if value <= _LARGEST_EXPONENT else None
-
-    def _in_units(self, effect: Effect, row: Coefficient) -> Effect | None:
-        shown = partial(self._shown, effect)
-        estimate = shown(row.estimate or 0.0)
-        if estimate is None or shown(row.ci_high or 0.0) is None:
-            return None
-        stretch = self._scale(effect) * (100 + estimate if effect.response == "percent" else 1.0)
-        return replace(
-            effect,
-            estimate=estimate,
-            std_error=row.std_error and row.std_error * stretch,
-            p_value=row.p_value,
-            ci_low=shown(row.ci_low),
-            ci_high=shown(row.ci_high),
-            df=row.df,
-            rests_on=row.rests_on,
-        )
 
 
 def doubted(effect: Effect, doubt: Any) -> Effect:

@@ -65,7 +65,9 @@ def _quoted(analysis: Analysis, fits: list[Fit]) -> Fit:
     complete = {fit.source for fit in fits if _has_all_controls(fit)}
     fits = [fit for fit in fits if not (fit.treatment and fit.source in complete)]
     named = (fit for fit in fits if is_main(analysis, fit))
-    return next(named, None) or fullest(fits)
+    robust = [fit for fit in fits if any(effect.reading == "att" for effect in fit.effects)]
+    requested = [fit for fit in fits if fit.traits.unranked == "event_study"]
+    return next(named, None) or fullest(requested or robust or fits)
 
 
 def _has_all_controls(fit: Fit) -> bool:
@@ -79,6 +81,9 @@ def _finding(
     groups = [fit for fit in fits if _is_other_group(fit, quoted)]
     rest = [fit for fit in fits if fit is not quoted and not _is_other_group(fit, quoted)]
     effects = effects_of(quoted, variable)
+    two_way = _two_way(analysis, [quoted, *rest], variable)
+    # The table shows such a model's own coefficient, so its ATT would be taken for that.
+    rest = [fit for fit in rest if not _two_way(analysis, [fit], variable)]
     is_fullest = bool(rest) and parameters(fullest(rest)) < parameters(quoted)
     values = {
         "model": quoted.name,
@@ -88,6 +93,8 @@ def _finding(
         "others": _others(rest, effects[0]) if len(effects) == 1 else [],
         "fullest": is_fullest and not is_main(analysis, quoted),
     }
+    if effects[0].reading == "att":
+        values |= two_way
     if groups:
         values["groups"] = [
             {"model": fit.name, "effects": list(map(_plain, effects_of(fit, variable)))}
@@ -107,6 +114,14 @@ def _is_other_group(fit: Fit, quoted: Fit) -> bool:
         quoted.outcome.text,
         quoted.name.removeprefix(quoted.source),
     )
+
+
+def _two_way(analysis: Analysis, fits: list[Fit], variable: str) -> Evidence:
+    """What plain two-way effects gave, in the first of these models whose ATT stands in for it."""
+    for fit, study in product(fits, analysis.event_studies):
+        if study.model == fit.name and study.two_way and study.two_way.variable == variable:
+            return {"two_way": {"model": fit.name, "effect": _plain(study.two_way)}}
+    return {}
 
 
 def _unidentified(fit: Fit) -> Evidence | None:

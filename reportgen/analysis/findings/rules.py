@@ -1,6 +1,7 @@
 """Every rule's findings, most important first."""
 
 from reportgen.analysis.findings.comparison import comparison_findings
+from reportgen.analysis.findings.events import event_findings, margin_findings
 from reportgen.analysis.findings.focus import EFFECT_CODES, focus_findings
 from reportgen.analysis.findings.inference import inference_findings
 from reportgen.analysis.findings.outlook import OUTLOOK_CODES, outlook_findings
@@ -14,6 +15,8 @@ from reportgen.schema.analysis import Analysis, Finding
 RULES = (
     outlook_findings,
     focus_findings,
+    event_findings,
+    margin_findings,
     table_findings,
     comparison_findings,
     selection_findings,
@@ -29,6 +32,7 @@ ANSWERS = (
     "instrumented_effect",
     "treatment_effect",
     *TABLE_CODES,
+    "event_study",
     "preferred_model",
     "beats_benchmark",
     "no_better_than_benchmark",
@@ -36,6 +40,9 @@ ANSWERS = (
 )
 PROBLEMS = (
     "unidentified_focus",
+    "staggered_adoption",
+    "pre_trend",
+    "thin_cohorts",
     "structural_break",
     "common_trend",
     "short_panel",
@@ -59,6 +66,7 @@ PROBLEMS = (
     "non_normal",
 )
 REMARKS = (
+    "margins",
     "dot_left_out",
     "unseen_levels",
     "criteria_disagree",

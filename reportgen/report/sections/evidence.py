@@ -29,7 +29,8 @@ def _exhibit_names(finding: Finding) -> list[str]:
 def evidence_for(finding: Finding, sections: Sequence[Section]) -> Table | Figure | None:
     """The best exhibit that these sections hold for the finding."""
     exhibits = [b for s in sections for b in s.blocks if isinstance(b, Table | Figure)]
-    for name in _exhibit_names(finding):
+    number = finding.values.get("exhibit")
+    for name in (f"{each}-{number}" if number else each for each in _exhibit_names(finding)):
         if named := [exhibit for exhibit in exhibits if is_named(exhibit.id, name)]:
             # Of several sweeps or LASSOs, each has the name of its own in the caption.
             source = str(finding.values.get("model", "")).rsplit(" (", 1)[0]

@@ -15,6 +15,7 @@ from reportgen.report.sections.findings_effects import (
     quoted_model,
     quoted_models,
 )
+from reportgen.report.sections.findings_events import EVENT_WRITERS
 from reportgen.report.sections.findings_tables import table_finding_text
 from reportgen.report.sections.intervals import support_text
 from reportgen.report.sections.outlook_text import OUTLOOK_WRITERS
@@ -251,6 +252,7 @@ def _not_validated(say: Wording) -> list[str]:
 
 
 _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
+    **EVENT_WRITERS,
     "preferred_model": _preferred,
     "beats_benchmark": _plain,
     "no_better_than_benchmark": _no_better,

@@ -75,7 +75,8 @@ def panels_of(context: Context) -> list[ModelSet]:
         for ranking in rankings
     ]
     ranked = {standing.model for ranking in rankings for standing in ranking.standings}
-    others = [_entry(context, fit) for fit in context.analysis.models if fit.name not in ranked]
+    scored = (fit for fit in context.analysis.models if fit.traits.unranked != "event_study")
+    others = [_entry(context, fit) for fit in scored if fit.name not in ranked]
     if others:
         panels.append(ModelSet(context.say("scoreboard.unranked"), others))
     return panels

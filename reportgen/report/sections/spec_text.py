@@ -13,7 +13,17 @@ from reportgen.schema.reading import Reading
 from reportgen.spec import Spec
 
 _TOP = ("se", "cluster", "hac_lags", "sample", "focus", "by")
-_TABLES = ("data", "variables", "model", "lasso", "sweep", "validation", "forecast")
+_TABLES = (
+    "data",
+    "variables",
+    "model",
+    "lasso",
+    "sweep",
+    "event_study",
+    "margins",
+    "validation",
+    "forecast",
+)
 _SHOWN = (*_TOP, *_TABLES)
 _MAIL_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 

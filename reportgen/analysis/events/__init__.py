@@ -1,0 +1,1 @@
+"""Event studies, and the treatments that call for one."""
