@@ -199,6 +199,13 @@ class TreatmentEffect:
     all_controls: Coefficient | None
     """None where there are too many controls to fit."""
     selected_controls: Coefficient
+    with_their_categories: int | None = None
+    """How many candidates were held, once every level of a chosen category had joined them."""
+
+    @property
+    def used(self) -> int:
+        chosen = {*self.selected_for_outcome, *self.selected_for_treatment}
+        return self.with_their_categories or len(chosen)
 
 
 @dataclass(frozen=True)
@@ -244,7 +251,7 @@ class Effect:
     df: float | None = None
     """Of the t distribution behind its interval."""
     robust_set: "ConfidenceSet | None" = None
-    """Where the interval is Anderson and Rubin's: that set, in the coefficient's units."""
+    """Where the interval is Anderson and Rubin's: that set, which it spans."""
 
 
 @dataclass(frozen=True)

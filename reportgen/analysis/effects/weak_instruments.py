@@ -35,7 +35,7 @@ def with_robust_set(
         return None if value is None else shown(multiple * value)
 
     ends = (piece[order] for piece in found.anderson_rubin.pieces[order])
-    pieces = tuple((end(low), end(high)) for low, high in ends)
+    pieces = tuple((end(piece[0]), end(piece[1])) for piece in ends)
     robust = ConfidenceSet(pieces, found.anderson_rubin.p_value)
     low, high = (pieces[0][0], pieces[-1][1]) if pieces else (None, None)
     return replace(effect, ci_low=low, ci_high=high, p_value=robust.p_value, robust_set=robust)

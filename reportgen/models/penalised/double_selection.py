@@ -71,6 +71,7 @@ def fit_double_selection(data: ModelData, name: str) -> list[FittedModel]:
         no_controls=effect(controlling(())),
         all_controls=effect(complete) if complete else None,
         selected_controls=effect(final),
+        with_their_categories=len(chosen),
     )
     # Only the treatment's error is valid after selection.
     selection = replace(

@@ -29,7 +29,7 @@ def treatment_blocks(context: Context, fit: Fit, table_id: str) -> list[Block]:
     rows = [("none", 0, effect.no_controls)]
     if effect.all_controls:
         rows.append(("all", effect.candidates, effect.all_controls))
-    rows.append(("selected", len(selected), effect.selected_controls))
+    rows.append(("selected", effect.used, effect.selected_controls))
     columns = [
         cells.text_column(
             say("lasso.treatment.controls"), (say(f"lasso.treatment.row.{r[0]}") for r in rows)
@@ -38,7 +38,9 @@ def treatment_blocks(context: Context, fit: Fit, table_id: str) -> list[Block]:
         *estimate_columns(context, [row[2] for row in rows]),
     ]
     given = {INTERCEPT, effect.treatment, *selected}
-    kept = [c.term for c in fit.coefficients if c.status == "estimated" and c.term not in given]
+    groups = {context.term(name).group for name in given}
+    held = (c.term for c in fit.coefficients if c.status == "estimated")
+    kept = [name for name in held if name not in given and context.term(name).group not in groups]
     note = say.sentences(
         say("lasso.treatment.always_held", terms=context.group_labels(kept)) * bool(kept),
         errors_note(context, [fit]),

@@ -1,7 +1,10 @@
 """An estimate with its standard error, stars and interval, and the notes that explain them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+
+from scipy import special
 
 from reportgen.report import numbers
 from reportgen.report.document import Cell, Row
@@ -68,7 +71,11 @@ def _stacked(context: Context, item: Estimate | None) -> tuple[Cell, Cell]:
     if isinstance(item, Coefficient) and item.statistic is not None:
         exact["t"] = (item.statistic,)
     elif item.std_error and not (isinstance(item, Effect) and item.response == "percent"):
-        exact["t"] = (item.estimate / item.std_error,)
+        # The jackknife's statistic has a scale, which an effect keeps only in its p-value.
+        size = abs(item.estimate) / item.std_error
+        if item.df and item.p_value:
+            size = -float(special.stdtrit(item.df, item.p_value / 2))
+        exact["t"] = (math.copysign(size, item.estimate),)
     if "t" in exact:
         alternatives["t"] = f"({numbers.fixed(exact['t'][0], 2)})"
     error = replace(

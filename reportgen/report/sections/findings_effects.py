@@ -1,12 +1,14 @@
 """A focus estimate as a sentence, in the data's own units."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from reportgen.analysis.findings.subjects import identity
 from reportgen.report import numbers
 from reportgen.report.labels import inside, with_inside
 from reportgen.report.sections.context import Context
+from reportgen.report.sections.intervals import interval_sentences, is_one_interval
 from reportgen.report.sections.units import amount
 
 MOST_NAMES = 3
@@ -66,11 +68,14 @@ class _Headline:
         say, values, first = self.say, self.values, self.first
         alone = len(values["effects"]) == 1
         unsettled = alone and _is_bounded(first) and first["ci_low"] <= 0 <= first["ci_high"]
+        irregular = first.get("robust_set") and not is_one_interval(first["robust_set"]["pieces"])
+        code = "all_controls" if values.get("all_controls") else code
         instruments = self.context.group_labels(values.get("instruments", ()))
         method = {**values, **self.names, "instruments": instruments, "n": len(instruments)}
         return say.sentences(
             self._one() if alone else self._levels(),
-            say("headline.includes_zero") if unsettled else "",
+            say("headline.includes_zero") if unsettled and not irregular else "",
+            *interval_sentences(self.context, self.fit, first, partial(self._amount, effect=first)),
             self._groups() if "groups" in values else "",
             self._own_rows() if "own_rows" in values else "",
             self._others() if values["others"] else "",
@@ -196,7 +201,8 @@ class _Headline:
 
     def _interval(self, effect: Values, form: str = "interval") -> str:
         if not _is_bounded(effect):
-            return self.say("headline.no_interval")
+            is_open = (effect.get("robust_set") or {}).get("pieces")
+            return self.say("headline.unbounded" if is_open else "headline.no_interval")
         sign = "%" if effect["response"] == "percent" else ""
         ends = {
             end: numbers.signed(_digits(effect[f"ci_{end}"], effect)) + sign
