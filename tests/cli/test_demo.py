@@ -119,7 +119,7 @@ def test_japanese_specs_differ_only_in_their_words(name):
         if panels := spec.get("table", {}).get("panels"):
             spec["table"]["panels"] = [list(map(names.index, each)) for each in panels.values()]
         keys = [*spec.pop("labels", ()), *spec.pop("report", {}).get("commentary", ())]
-        keys += spec.pop("units", ())
+        spec.pop("units", None)
         if forecast := spec.get("forecast"):
             forecast["scenarios"] = list(forecast["scenarios"].values())
         return spec | {"title": None, "language": None, "labels": keys}

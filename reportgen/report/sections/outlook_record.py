@@ -71,7 +71,7 @@ def _other_forecasts(context: Context, test: Backtest, rows: int) -> list[cells.
     scale, say = Scale.of(context, "", paths[0]), context.say
     return [
         cells.Column(
-            say.period(paths[0][at].name),
+            period_word(context, test.per_year, at + 1),
             scale.cells([*(path[at].estimate for path in paths), *[None] * (rows - len(paths))]),
             say("outlook.backtest.today"),
         )

@@ -154,10 +154,13 @@ def _moved(finding: Finding, context: Context) -> str:
     key = "same" if before == now else "up" if move.now > move.before else "down"
     what = say.period(move.name)
     what = say("common.aside", text=what, aside=move.unit) if move.unit else what
+    causes = [cause for cause in ("new_data", "revisions", "spec") if getattr(move, cause)]
     parts = [
-        say(f"outlook.moved.{cause}", change=scale.signed(size))
-        for cause in ("new_data", "revisions", "spec")
-        if (size := getattr(move, cause))
+        say(
+            f"outlook.moved.{cause}",
+            change=(scale.change if cause == causes[0] else scale.signed)(getattr(move, cause)),
+        )
+        for cause in causes
     ]
     return say.sentences(
         say(f"outlook.moved.{key}", period=what, before=before, now=now),

@@ -64,7 +64,8 @@ def _tables(name: str, content: dict[str, Any] | list[dict[str, Any]]) -> list[s
     for table in [content] if isinstance(content, dict) else content:
         inner = {key: value for key, value in table.items() if _holds_tables(value)}
         heading = f"[{name}]" if table is content else f"[[{name}]]"
-        parts.append(f"{heading}\n{_pairs({k: v for k, v in table.items() if k not in inner})}")
+        pairs = _pairs({key: value for key, value in table.items() if key not in inner})
+        parts += [f"{heading}\n{pairs}"] if pairs or table is not content else []
         for key, value in inner.items():
             parts += _tables(f"{name}.{_key(key)}", value)
     return parts
