@@ -261,3 +261,26 @@ def test_memory_does_not_grow_with_the_paths_that_folds_trace():
         tracemalloc.stop()
     # Each fold traces eleven paths, whose outcomes alone take 11 × 3 kB.
     assert (peaks[1] - peaks[0]) / 20 < 30_000
+
+
+def test_validation_goes_on_to_terms_that_help_only_together():
+    """Neighbours correlate at 0.9 and have opposite effects, so neither shows alone."""
+    rng, late = np.random.default_rng(1), 0
+    for _ in range(6):
+        x = rng.standard_normal((60, 120))
+        for j in range(1, 120):
+            x[:, j] = 0.9 * x[:, j - 1] + 0.436 * x[:, j]
+        y = 5 * (x[:, 10] - x[:, 11] + x[:, 70] - x[:, 71]) + rng.standard_normal(60)
+        frame = pd.DataFrame(x).add_prefix("x").assign(y=y, fold=np.arange(60) % 5)
+        top = {"validation": {"fold_column": "fold"}}
+        curve = lasso(frame, "y ~ .", top, rules=["cv"]).lasso_paths[0].cv
+        grid, errors = curve.lambda_[0] * np.logspace(0, -3, 100), 0
+        for fold in range(5):
+            train = frame.fold != fold
+            z = (x - x[train].mean(0)) / x[train].std(0)
+            knots, _, betas = lars_path(z[train], y[train] - y[train].mean(), method="lasso")
+            at = np.array([np.interp(-grid, -knots, beta) for beta in betas])
+            errors += (((y - y[train].mean())[:, None] - z @ at)[~train] ** 2).sum(0) / 60
+        assert min(curve.mse) < 1.05 * errors.min()
+        late += errors.argmin() > errors[:20].argmin() + 24
+    assert late

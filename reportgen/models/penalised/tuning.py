@@ -159,7 +159,7 @@ class Tuner:
         splits = data.design.folds.splits(self.training.blocks)
         paths = [self._path_on(split.train) for split in splits]
         weights = np.array([data.factor.weight(split.test) for split in splits])
-        may_stop = self._may_stop()
+        may_stop, first_stop = self._may_stop(), len(grid)
         fold_mse = np.empty((len(splits), 0))
         for length in range(_PATIENCE if may_stop else GRID_LENGTH, len(grid) + 1):
             if length > (done := fold_mse.shape[1]):
@@ -171,10 +171,20 @@ class Tuner:
                 fold_mse = np.hstack([fold_mse, errors / weights[:, None]])
             curve = Curve(grid[:length], fold_mse[:, :length], weights / weights.sum())
             settled = length >= GRID_LENGTH and curve.best < length - 1
-            if settled or (may_stop and curve.past_minimum and self._seen_enough(curve)):
+            if may_stop and curve.past_minimum:
+                first_stop = min(first_stop, length)
+                settled = settled or self._seen_enough(curve)
+            if settled:
                 break
-        self._paths.usual_length.setdefault(self._kind, length)
+        if not self._in_fold and curve.best >= first_stop:
+            self._paths.deceptive = True
+        usual = length if self._paths.deceptive else min(first_stop, length)
+        self._paths.usual_length.setdefault(self._kind, usual)
         return curve
+
+    @property
+    def _in_fold(self) -> bool:
+        return self.training.blocks != self.family.data.design.folds.everything
 
     @property
     def _kind(self) -> tuple[float, bool, bool]:
@@ -183,14 +193,28 @@ class Tuner:
     def _may_stop(self) -> bool:
         """Where the rest of the curve is dear: many candidates, or many passes over the rows."""
         family = self.family
-        in_fold = self.training.blocks != family.data.design.folds.everything
         width, by_row = len(family.shared.columns), family.variance is not None
-        return width > _WIDE or (by_row and (in_fold or width * self.training.nobs > _MANY_CELLS))
+        large = width * self.training.nobs > _MANY_CELLS
+        return width > _WIDE or (by_row and (self._in_fold or large))
 
     def _seen_enough(self, curve: Curve) -> bool:
-        """Terms that help only together enter late, after the curve has risen."""
+        """Terms that help only together enter late, after the curve has risen.
+
+        The unpenalised fit shows whether there are any. Without one, only going on does.
+        """
         training = self.training
         if training.full and training.variance is not None:
             optimism = 2 * len(training.full.params.columns) * training.variance
             return curve.mse[curve.best] * training.problem.weight <= training.full.loss + optimism
-        return True
+        if self._in_fold and not self._paths.deceptive:
+            return True
+        return curve.lambdas[-1] <= self._half_saturated
+
+    @cached_property
+    def _half_saturated(self) -> float:
+        """The λ at which the df reach half of the rows, or else the path's last."""
+        half = self.training.residual_rows / 2
+        trace = self.path.trace(self.path.end, half)
+        return float(
+            trace.lambdas[min(np.sum(np.maximum.accumulate(trace.df) < half), len(trace.df) - 1)]
+        )
