@@ -76,7 +76,10 @@ def _term_groups(
 ) -> list[RowGroup]:
     """The levels of a category are set in under its name and its reference level."""
     groups = []
-    for heading, run in groupby(names, key=lambda name: _category_heading(context, name)):
+    # A penalised model has a row for the reference level too, which belongs with the others.
+    parts = (part for name in names for part in context.term(name).parts)
+    references = {(part.text, part.reference) for part in parts}
+    for heading, run in groupby(names, lambda name: _category_heading(context, name, references)):
         members = list(run)
         set_in = bool(heading) and len(members) > 1
         for name in members:
@@ -88,11 +91,13 @@ def _term_groups(
     return groups
 
 
-def _category_heading(context: Context, name: str) -> str:
+def _category_heading(context: Context, name: str, references: set[tuple[str, str | None]]) -> str:
     parts = context.term(name).parts
     if len(parts) != 1 or parts[0].level is None:
         return ""
-    return _with_reference(context, context.part_label(parts[0]), parts[0].reference)
+    part = parts[0]
+    own = part.level if (part.text, part.level) in references else None
+    return _with_reference(context, context.part_label(part), part.reference or own)
 
 
 def _with_reference(context: Context, text: str, reference: str | None) -> str:

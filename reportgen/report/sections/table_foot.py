@@ -92,18 +92,6 @@ def _holds(context: Context, fit: Fit, terms: Sequence[str], factors: Sequence[s
     return Cell(context.say("common.yes" if any(held) else "common.no"))
 
 
-def _needed(context: Context, fit: Fit, members: set[str]) -> set[str]:
-    """Without a reference level, which only a penalised model has a term for."""
-    own = {coefficient.term for coefficient in fit.coefficients}
-    references = {(p.text, p.reference) for name in own for p in context.term(name).parts}
-    return {
-        name
-        for name in members
-        if name in own
-        or not any(p.level and (p.text, p.level) in references for p in context.term(name).parts)
-    }
-
-
 def _estimator(context: Context, fit: Fit) -> str:
     """One that has no name in the report's language goes by its name in the registry."""
     try:
