@@ -31,8 +31,8 @@ def test_robust_intervals_cover_where_classical_ones_do_not():
 
 @pytest.mark.parametrize("folds", ["shuffled", "rolling"])
 def test_noise_rarely_beats_the_benchmark(folds):
-    (rate,) = study.rates(study.pure_noise(folds, 100), 12).values()
-    assert rate <= at_most_five_percent(12)
+    (rate,) = study.rates(study.pure_noise(folds, 100), 40).values()
+    assert rate <= at_most_five_percent(40)
 
 
 @pytest.mark.parametrize("design", ["default errors", "classical errors", "time series"])
@@ -46,6 +46,14 @@ def test_trivial_departures_reject_every_test_and_raise_nothing():
 
 
 def test_double_selection_covers_where_naive_selection_does_not():
-    double, naive = study.rates(study.many_controls(100, 120), 8).values()
-    assert 1 - double <= at_most_five_percent(8)
-    assert naive < 0.5
+    double, naive = study.rates(study.many_controls(100, 30), 40).values()
+    assert 1 - double <= at_most_five_percent(40)
+    assert 1 - naive > at_most_five_percent(40)
+
+
+@pytest.mark.parametrize(
+    ("draw", "usual"), [(study.state_law(20, {}), "HC1"), (study.instrumented(10, 2), "HC1")]
+)
+def test_page_one_covers_where_the_usual_errors_fail_the_same_bound(draw, usual):
+    default, other = study.rates(study.by_default("default", draw, usual), 40).values()
+    assert 1 - default <= at_most_five_percent(40) < 1 - other

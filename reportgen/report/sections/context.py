@@ -49,6 +49,8 @@ class Context:
         first, source = fits[0], fits[0].source
         if first.column:
             source = first.column.table if within_table else self._column_label(first)
+        if first.traits.unranked == "treatment" and first.rule is None:
+            return self.say("intervals.all_controls", source=source)
         if first.name == first.source or first.rule is None:
             return source + first.name.removeprefix(first.source)
         rules = self.say("common.rule_separator").join(map(self.rule_label, fits))

@@ -44,8 +44,8 @@ def test_every_warning_is_in_every_layout_and_advice_only_in_full(troubled, layo
     warnings = [f.code for f in troubled.analysis.findings if f.severity == "warning"]
     assert "heteroskedasticity" in warnings
     assert sum(item.severity == "warning" for item in items(document)) == len(warnings)
-    assert ('se = "HC1"' in " ".join(texts(document.blocks()))) == (layout == "full")
-    assert any('se = "HC1"' in f["message"] for f in troubled.to_dict()["findings"])
+    assert ('se = "auto"' in " ".join(texts(document.blocks()))) == (layout == "full")
+    assert any('se = "auto"' in f["message"] for f in troubled.to_dict()["findings"])
     assert document.anchors() <= laid_out(troubled, layout="full").anchors()
 
 
