@@ -127,7 +127,7 @@ def other_families(random: Generator) -> dict[str, bool]:
         "probit; 500 rows": {"kind": "probit", "formula": "normal ~ x"},
         "Poisson; 500 rows, overdispersed": {"kind": "poisson", "formula": "count ~ x"},
     }
-    return coverage(columns, models)
+    return coverage(columns, models, se="HC1")
 
 
 def headline_holds(columns: dict[str, Any], model: dict[str, Any], **content: Any) -> bool:
@@ -315,13 +315,13 @@ def many_controls(rows: int, count: int) -> Trial:
         columns = {**controls, "x": x, "y": EFFECT * x + 0.4 * index + random.normal(size=rows)}
         double = {"name": "Double", "formula": "y ~ .", "treatment": "x"}
         single = {"name": "Naive", "formula": "y ~ .", "keep": "x", "rules": ["plugin"]}
-        analysis = analysed(columns, lasso=[double, single], **INTERVALS_ONLY)
+        analysis = analysed(columns, lasso=[double, single], se="HC1", **INTERVALS_ONLY)
         fits = {fit.kind: fit for fit in analysis.models}
         chosen = [c.term for c in fits["lasso"].coefficients[1:] if c.status == "estimated"]
         design = f"{rows} rows, {count} controls"
         naive = {f"naive post-LASSO; {design}": {"formula": "y ~ " + " + ".join(chosen)}}
         valid = {f"double selection; {design}": covers(fits["double_selection"])}
-        return valid | coverage(columns, naive)
+        return valid | coverage(columns, naive, se="HC1")
 
     return trial
 
