@@ -5,15 +5,20 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from reportgen.design.level_graph import LevelGraph, approximate_inverse
 from reportgen.errors import ReportgenError
 
 _TOLERANCE = 1e-12
+_FEW_ROWS = 10_000
+"""Beyond this the tolerance grows, as the rounding in sums over the rows does."""
 _MOST_ITERATIONS = 20_000
 _SPANNED = 1e-8
 """A column that keeps less than this share of its spread lies in the span of the effects."""
+
+_ByFactor = Callable[[list[np.ndarray]], list[np.ndarray]]
 
 
 class FixedEffects:
@@ -105,30 +110,41 @@ class FixedEffects:
         return [[each[:, at].copy() for each in (largest, *others)] for at in range(len(means))]
 
     def _other_effects(self, sums: np.ndarray, slack: float) -> np.ndarray:
-        """Levels × columns of length 1. The columns share one search, which is quicker."""
+        """Levels × columns of length 1. The columns share one search, which is quicker.
 
-        def operator(apply: Callable[[list[np.ndarray]], list[np.ndarray]]) -> LinearOperator:
+        A constant on a connected set of levels explains nothing. Rounding along it would never be
+        solved away and would derail the search, so it is projected out. Equations are divided by
+        the root of their level's weight, so that a year's rounding does not drown a firm's error.
+        """
+        totals, sets = np.concatenate(self._level_totals), self._graph.sets()
+        roots = np.sqrt(totals)[:, None]
+        entries = np.sqrt(totals / np.bincount(sets, totals)[sets])
+        constants = sparse.csr_array((entries, sets, np.arange(len(sets) + 1)))
+
+        def projected(values: np.ndarray) -> np.ndarray:
+            return (values - constants @ (constants.T @ values)).ravel()
+
+        def operator(apply: _ByFactor, scale: np.ndarray) -> LinearOperator:
             def on_vector(vector: np.ndarray) -> np.ndarray:
-                parts = np.split(vector.reshape(sums.shape), self._bounds)
-                return np.concatenate(apply(parts)).ravel()
+                parts = np.split(vector.reshape(sums.shape) * scale, self._bounds)
+                return projected(np.concatenate(apply(parts)) * scale)
 
             return LinearOperator((sums.size, sums.size), on_vector, dtype=float)
 
         effects, failed = cg(
-            operator(self._schur_complement),
-            sums.ravel(),
+            operator(self._schur_complement, 1 / roots),
+            projected(sums / roots),
             rtol=slack,
-            # Scaled by the column, as the right-hand side is only rounding when effects nest.
-            atol=_TOLERANCE * math.sqrt(np.concatenate(self._level_totals).mean()),
+            atol=_TOLERANCE * math.sqrt(1 + len(self._weights) / _FEW_ROWS),
             maxiter=_MOST_ITERATIONS,
-            M=operator(self._preconditioned),
+            M=operator(self._preconditioned, roots),
         )
         if failed:
             raise ReportgenError(
                 f"The effects of {', '.join(self.names)} did not converge: few rows connect their "
                 "levels. Absorb fewer factors."
             )
-        return effects.reshape(sums.shape)
+        return effects.reshape(sums.shape) / roots
 
     def _means_of(self, effects: Sequence[np.ndarray]) -> np.ndarray:
         """The other factors' effects, averaged within each level of the largest."""

@@ -1,6 +1,7 @@
 """How the levels of absorbed factors are linked by the rows that they share."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -36,12 +37,14 @@ class Links:
         totals = np.bincount(self._pair_of_row, weights).astype(float, copy=False)
         return sparse.csr_array((totals, self._levels, self._starts), self._shape)
 
-    def components(self) -> int:
-        """The number of sets of groups and levels that no row connects."""
+    @cached_property
+    def sets(self) -> np.ndarray:
+        """For each level, its connected set: a code from 0. No row ties one set to another."""
         size = sum(self._shape)
         starts = np.pad(self._starts, (0, self._shape[1]), "edge")
         edges = np.ones(len(self._levels)), self._levels + self._shape[0], starts
-        return csgraph.connected_components(sparse.csr_array(edges, (size, size)), False)[0]
+        labels = csgraph.connected_components(sparse.csr_array(edges, (size, size)), False)[1]
+        return labels[self._shape[0] :]
 
 
 class LevelGraph:
@@ -58,6 +61,12 @@ class LevelGraph:
     def pairs(self, weights: np.ndarray) -> list[sparse.csr_array]:
         """For each later factor, the first factor's levels × its own."""
         return [self._links[0, other].table(weights) for other in range(1, len(self._codes))]
+
+    def sets(self) -> np.ndarray:
+        """For the later factors' levels in turn, the sets that the first factor connects."""
+        labels = [self._links[0, other].sets for other in range(1, len(self._codes))]
+        firsts = np.cumsum([0, *(each.max() + 1 for each in labels)])
+        return np.concatenate([each + first for each, first in zip(labels, firsts, strict=False)])
 
     def crossings(
         self, factors: Sequence[int], weights: np.ndarray | None
@@ -82,7 +91,7 @@ class LevelGraph:
                 return self._levels[first] + self._rank_within(pairs, others)
         repeated = np.zeros((len(self._codes), len(self._codes)))
         for pair in combinations(factors, 2):
-            repeated[pair] = self._links[pair].components()
+            repeated[pair] = self._links[pair].sets.max() + 1
         levels = sum(self._levels[factor] for factor in factors)
         return levels + round(csgraph.minimum_spanning_tree(-repeated).sum())
 

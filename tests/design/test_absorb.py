@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from reportgen.design import level_graph
+from reportgen.design import absorb, level_graph
 from reportgen.design.absorb import FixedEffects
 from reportgen.design.categories import renumber
 
@@ -63,3 +63,15 @@ def test_a_chain_of_firms_converges(affordable, monkeypatch):
     left = np.repeat(rng.standard_normal(4 * firms), 2) * np.tile([1, -1], 4 * firms)
     values = left + rng.standard_normal(2 * firms)[worker] + rng.standard_normal(firms + 1)[firm]
     assert np.abs(effects_of([worker, firm]).remove(values) - left).max() < 1e-8
+
+
+@pytest.mark.parametrize("with_age", [False, True])
+def test_years_of_many_rows_beside_small_firms_converge_quickly(with_age, monkeypatch):
+    monkeypatch.setattr(absorb, "_MOST_ITERATIONS", 60)
+    rng = np.random.default_rng(3)
+    moves = (rng.random((50_000, 8)) < 1 / 12) * rng.integers(-20, 21, (50_000, 8))
+    moves[:, 0] = rng.integers(4_000, size=50_000)
+    firm = renumber(moves.cumsum(axis=1).ravel() % 4_000)
+    worker, year = np.divmod(np.arange(400_000), 8)
+    effects = effects_of([worker, firm, year, year + worker % 30][: 3 + with_age])
+    assert not effects.remove(np.sin(firm / 900) + year**2).any()
