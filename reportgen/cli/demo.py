@@ -17,6 +17,7 @@ DEMOS = {
     "macro": ("macro.csv",),
     "carbon": ("macro.csv", "co2.csv", "sea.csv"),
     "unions": ("unions.csv",),
+    "castle": ("castle.csv",),
     "college": ("wages.csv",),
     "proximity": ("proximity.csv",),
     "doctors": ("doctors.csv",),
