@@ -153,7 +153,14 @@ class NotRanked:
     against: str | None
     """None: it is ranked against nothing."""
     reason: Literal[
-        "outcome", "rows", "weights", "uncentred", "likelihood", "instruments", "treatment"
+        "outcome",
+        "rows",
+        "weights",
+        "uncentred",
+        "likelihood",
+        "instruments",
+        "treatment",
+        "event_study",
     ]
 
 

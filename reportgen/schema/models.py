@@ -234,10 +234,11 @@ class Effect:
     lag: int = 0
     """How many periods earlier the variable changes."""
     reading: Literal[
-        "average", "difference", "at", "jump", "short_run", "long_run", "detrended"
+        "average", "difference", "at", "jump", "short_run", "long_run", "detrended", "att"
     ] = "average"
     """at: where `by` is `at`. difference: the effect of `of` there, less where `by` is `against`.
-    jump: at the cutoff `by` = `at`. detrended: with trend() added to the model."""
+    jump: at the cutoff `by` = `at`. detrended: with trend() added to the model.
+    att: the average over the treated rows, from an event study."""
     of: str | None = None
     by: str | None = None
     at: str | None = None

@@ -117,7 +117,11 @@ def test_japanese(demo, tmp_path):
 def test_japanese_specs_differ_only_in_their_words(name):
     def substance(file):
         spec = tomllib.loads((bundled("sample_data") / file).read_text(encoding="utf-8"))
-        tables = [table for key in ("model", "lasso", "sweep") for table in spec.get(key, ())]
+        tables = [
+            table
+            for key in ("model", "event_study", "lasso", "sweep")
+            for table in spec.get(key, ())
+        ]
         names = [table["name"] for table in tables]
         for table in tables:
             table.update(

@@ -38,7 +38,7 @@ def run_event_study(study: Study, data: ModelData, table: EventStudySpec) -> Req
     design, task, effects = data.design, data.task, data.design.effects
     assert effects is not None
     parts = design.coder.terms[setup.treatment].parts
-    blank = Effect(found.treatment, "binary", "units", 0.0, None, None, None, None)
+    blank = Effect(found.treatment, "binary", "units", 0.0, None, None, None, None, reading="att")
     if len(parts) == 1 and parts[0].level is not None:
         levels = {"level": parts[0].level, "reference": parts[0].reference}
         blank = replace(blank, variable=parts[0].text, change="level", **levels)  # type: ignore[arg-type]

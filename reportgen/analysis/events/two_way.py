@@ -63,7 +63,7 @@ def correct_staggered(study: Study, model: FittedModel, effects: tuple[Effect, .
             uncorrected[plain.variable] = reason
             continue
         blank = Effect(plain.variable, plain.change, plain.response, 0.0, None, None, None, None)
-        blank = replace(blank, level=plain.level, reference=plain.reference)
+        blank = replace(blank, level=plain.level, reference=plain.reference, reading="att")
         if robust := in_units(blank, result.att, model.data):
             found[own[0]] = robust
             studies.append(replace(result, model=model.name, two_way=replace(plain, also=())))

@@ -50,7 +50,7 @@ class _Headline:
         self.fit = context.fits[values["model"]]
         model, first = quoted_model(values["model"], context), self.first
         qualifiers = {key: first[key] for key in ("averaged", "summed_lags")}
-        qualifiers["short_run"] = first["reading"] == "short_run"
+        qualifiers |= {key: first["reading"] == key for key in ("short_run", "att")}
         if "groups" in values:
             table, group = context.table_label(self.fit), context.group_label(self.fit)
             model = self.say("tables.groups.model", model=table, group=group)
@@ -77,6 +77,7 @@ class _Headline:
             say("headline.includes_zero") if unsettled and not irregular else "",
             *interval_sentences(self.context, self.fit, first, partial(self._amount, effect=first)),
             self._groups() if "groups" in values else "",
+            self._two_way() if "two_way" in values else "",
             self._own_rows() if "own_rows" in values else "",
             self._others() if values["others"] else "",
             *self._readings(),
@@ -158,6 +159,13 @@ class _Headline:
         key = "others" if len(self.values["effects"]) == 1 else "others_at_level"
         listed = self.say.listed(readings, MOST_NAMES)
         return self.say(f"tables.groups.{key}", readings=listed, level=self.first["level"])
+
+    def _two_way(self) -> str:
+        plain, say = self.values["two_way"], self.say
+        own = plain["model"] == self.values["model"]
+        model = quoted_model(plain["model"], self.context)
+        estimate = self._amount(plain["effect"]["estimate"], plain["effect"])
+        return say(f"events.two_way.{'own' if own else 'other'}", model=model, estimate=estimate)
 
     def _own_rows(self) -> str:
         alone = self.values["own_rows"]
