@@ -93,6 +93,7 @@ SECTION_KINDS = (
             "irregular_set": "table-first-stages",
             "few_clusters": "table-coefficients",
             "fragile_significance": "table-other-errors",
+            "weights_as_counts": "table-coefficients",
             "variance_repaired": "table-coefficients",
             "leverage_one": "table-coefficients",
         },

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from pytest import approx
-from support.engine import REFERENCE, column, estimates, ols, table
+from support.engine import REFERENCE, analysed, column, estimates, ols, table
 
 import reportgen
 from reportgen import InputError
@@ -73,6 +73,10 @@ def test_an_offset_matches_glm_as_a_key_and_in_the_formula(kind):
 def test_a_share_matches_quasibinomial(case):
     _, kind, errors = case.split()
     assert_matches(ols(TRADE, "share ~ x + d", kind=kind, weights="w", se=errors), R[case])
+
+
+def test_a_share_is_not_called_a_probability():
+    assert "percentage points in share" in report(TRADE, "share ~ x", kind="logit")._repr_html_()
 
 
 def test_a_share_with_counts_is_sent_to_weights():
@@ -152,3 +156,18 @@ def test_rows_that_the_effects_alone_separate_do_not_move_the_slopes():
     options = {"kind": "poisson", "absorb": ["origin", "destination"], "se": "classical"}
     found, expected = (ols(rows, "flow ~ x + d", **options) for rows in (frame, TRADE[~crossing]))
     assert column(found, "ci_low") == approx(column(expected, "ci_low"), rel=1e-5)
+
+
+def warnings(frame):
+    model = {"name": "m", "formula": "bought ~ dose", "kind": "logit", "weights": "n"}
+    return {finding.code: finding.values for finding in analysed(frame, model=[model]).findings}
+
+
+def test_weights_on_the_cells_of_a_table_point_to_counts():
+    dose, bought = np.divmod(np.arange(12), 2)
+    cells = pd.DataFrame({"dose": dose, "bought": bought})
+    cells["n"] = np.where(bought, 40 + 20 * dose, 160 - 20 * dose)
+    assert warnings(cells)["weights_as_counts"]["total"] == 1200
+    assert "weights_as_counts" not in warnings(cells.assign(n=cells.n / 7))
+    survey = TRADE.assign(dose=TRADE.origin, bought=TRADE.yes, n=(TRADE.w * 100).round())
+    assert "weights_as_counts" not in warnings(survey)

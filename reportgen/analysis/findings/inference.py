@@ -30,6 +30,7 @@ def inference_findings(analysis: Analysis) -> Iterator[Finding]:
     yield from warn("no_valid_error", fits, _no_valid_error)
     yield from warn("irregular_set", fits, _irregular_set)
     yield from warn("few_clusters", fits, _few_clusters)
+    yield from warn("weights_as_counts", fits, _weights_as_counts)
     yield from warn("variance_repaired", fits, _repaired)
     yield from warn("leverage_one", fits, _leverage_one)
     yield from warn("heteroskedasticity", fits, _heteroskedasticity)
@@ -65,6 +66,17 @@ def _few_clusters(fit: Fit) -> Evidence | None:
     limit = FEW_JACKKNIFE_CLUSTERS if fit.errors.kind == "jackknife" else FEW_CLUSTERS
     names = dict(zip(fit.errors.cluster_counts, fit.errors.cluster, strict=False))
     return {"clusters": count, "variable": names.get(count)} if count < limit else None
+
+
+def _weights_as_counts(fit: Fit) -> Evidence | None:
+    if fit.cell_total is None:
+        return None
+    return {
+        "variable": fit.weights,
+        "column": fit.weights,
+        "rows": fit.nobs,
+        "total": fit.cell_total,
+    }
 
 
 def _repaired(fit: Fit) -> Evidence | None:

@@ -39,6 +39,7 @@ ANSWERS = (
     "sweep",
 )
 PROBLEMS = (
+    "weights_as_counts",
     "unidentified_focus",
     "staggered_adoption",
     "pre_trend",
