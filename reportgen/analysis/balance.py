@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.analysis.auxiliary import auxiliary_data, coder_on
-from reportgen.analysis.hypotheses import wald_fields
 from reportgen.design.balance import BalancePlan
 from reportgen.design.clusters import with_implied_errors
 from reportgen.design.coding import Coder, Layout, Piece
@@ -16,10 +15,13 @@ from reportgen.design.matrix import Design
 from reportgen.design.study import Study
 from reportgen.design.tasks import Task
 from reportgen.errors import InputError, private
+from reportgen.linalg.covariance import Sandwich
+from reportgen.linalg.inference import chi2_test, quadratic_form
+from reportgen.linalg.regression import least_squares, score_reader
 from reportgen.models.data import ModelData
 from reportgen.models.ols import regress
 from reportgen.schema.balance import Balance, BalanceGroup, BalanceRow, GroupMean
-from reportgen.schema.models import INTERCEPT, Coefficient
+from reportgen.schema.models import INTERCEPT, Coefficient, Errors
 
 MOST_GROUPS = 8
 MOST_ROWS = 200
@@ -135,19 +137,36 @@ class _Pair:
         return replace(own, difference=difference, standardised=gap / spread if spread else None)
 
     def group(self, level: str, outcomes: int) -> BalanceGroup:
-        """No mean differs just when no variable helps to predict the group."""
+        """The score test that no variable helps to predict the group, so that no mean differs.
+
+        With s = (g − ḡ)(x − x̄) in each row, it is (Σs)′V⁻¹(Σs), where V is the sandwich's meat.
+        Wald's test, on 5 variables and 30 clusters, rejects a true null 12% of the time.
+        """
+        design = self.data.design
         group = BalanceGroup(level, int(np.count_nonzero(self.inside)))
-        model = regress(self.data, (0, *self.columns[outcomes:]))
-        if model.inference is None:
+        solution = self.data.solve((0, *self.columns[outcomes:]))
+        count, linear = len(solution.columns) - 1, least_squares(solution, design, self.indicator)
+        if not count or linear.df_resid <= 0:
             return group
-        slopes = np.eye(len(model.params.columns))[1:]
-        test = wald_fields(model.inference, slopes) if len(slopes) else {}
-        return replace(
-            group,
-            statistic=test.get("statistic"),
-            p_value=test.get("p_value"),
-            errors=model.inference.errors,
+        share = np.average(self.inside, weights=design.weights)
+        under_null = replace(
+            linear, directions=linear.directions[1:], residual=np.r_[-share, [0] * count, 1]
         )
+        choice = self.data.task.errors.plain()
+        variance = float(share * (1 - share))
+        sandwich = Sandwich(design, choice, count, linear.df_resid, variance, small_sample=False)
+        meat, errors = sandwich.meat(score_reader(design, under_null))
+        test = chi2_test(quadratic_form(solution.rotated[1:], meat), count)
+        group = replace(group, errors=self._errors)
+        if test is None or count >= min(errors.cluster_counts, default=design.nobs):
+            return group
+        return replace(group, statistic=test.statistic, p_value=test.p_value)
+
+    @property
+    def _errors(self) -> Errors | None:
+        """Those of the differences, which are the same for every variable."""
+        models = (regress(self._of(column), (0, self.indicator)) for column in self.columns)
+        return next((model.inference.errors for model in models if model.inference), None)
 
     def _of(self, outcome: int) -> ModelData:
         return replace(self.data, layout=replace(self.data.layout, outcome=outcome))

@@ -28,7 +28,7 @@ class BalanceGroup:
     level: str
     rows: int
     statistic: float | None = None
-    """F for the test that no variable's mean differs from the first group's."""
+    """χ² for the test that no variable's mean differs from the first group's."""
     p_value: float | None = None
     errors: Errors | None = None
 

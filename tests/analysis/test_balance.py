@@ -1,6 +1,7 @@
 """`[summary] by`: means by group."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from support.tables import ERRORS, PANEL, R, body, message, study
 
@@ -56,7 +57,19 @@ def test_a_split_is_described_whole_and_counts_stand_for_rows():
 
 def test_a_variable_that_gives_the_group_away_is_not_called_balanced():
     report = balanced(PANEL.assign(copy=3 * PANEL.yes), {"variables": ["copy", "z1"]})
-    assert "do not clearly differ" not in message(report, "balance")
+    assert "differ in their average" in message(report, "balance")
+
+
+def test_the_joint_test_keeps_its_size_on_few_clusters():
+    def p_value(seed):
+        rng = np.random.default_rng(seed)
+        firm = np.arange(60) % 15
+        frame = pd.DataFrame(rng.normal(size=(15, 6))[firm] + rng.normal(size=(60, 6)) / 3)
+        frame = frame.add_prefix("v").assign(firm=firm, yes=firm % 2)
+        formula = "v0 ~ yes + v1 + v2 + v3 + v4 + v5"
+        return balanced(frame, formula=formula, **ERRORS["firm"]).analysis.balance.groups[1].p_value
+
+    assert sum(p_value(seed) < 0.05 for seed in range(40)) <= 4
 
 
 @pytest.mark.parametrize(

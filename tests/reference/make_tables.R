@@ -49,10 +49,13 @@ out$holm <- list(p_value = p.adjust(sapply(outcomes, function(y)
   pvalue(feols(as.formula(paste(y, "~ z2")), p, "hetero"))["z2"]), "holm"))
 
 m <- feols(x ~ yes, p, ~firm, weights = ~w)
-joint <- feols(yes ~ x + z1 + region, p, weights = ~w)
+# Wooldridge's robust score test: G less the residual sum of squares of ones on the clusters' scores.
+centred <- resid(lm(model.matrix(~ x + z1 + region, p)[, -1] ~ 1, weights = p$w))
+scores <- rowsum(p$w * resid(lm(yes ~ 1, p, weights = w)) * centred, p$firm)
+joint <- nrow(scores) - deviance(lm(rep(1, nrow(scores)) ~ 0 + scores))
 spread <- sapply(0:1, function(g) with(p[p$yes == g, ], cov.wt(cbind(x), w, method = "ML")$cov * length(x) / (length(x) - 1)))
 out$balance <- list(means = cumsum(coef(m)), std_error = se(m)[2], p_value = pvalue(m)[2],
-  standardised = coef(m)[2] / sqrt(mean(spread)), joint = wald_of(joint, ~firm, diag(5)[-1, ])$p_value)
+  standardised = coef(m)[2] / sqrt(mean(spread)), joint = pchisq(joint, 4, lower.tail = FALSE))
 
 lines <- sapply(names(out), function(k) paste0(toJSON(k, auto_unbox = TRUE), ": ",
   toJSON(lapply(out[[k]], unname), digits = I(10), auto_unbox = TRUE)))

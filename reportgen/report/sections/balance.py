@@ -30,7 +30,7 @@ def balance_blocks(context: Context) -> list[Block]:
     sizes = cells.count_cells(group.rows for group in balance.groups)
     foot: list[Row] = [(Cell(say("common.statistic.nobs")), *sizes, *[BLANK] * 2 * len(others))]
     for name, figures in (
-        ("joint_f", cells.fixed_cells((group.statistic for group in others), 2)),
+        ("joint", cells.fixed_cells((group.statistic for group in others), 2)),
         ("joint_p", cells.p_cells(group.p_value for group in others)),
     ):
         if cells.has_text(figures):
