@@ -45,7 +45,7 @@ class FoldChooser:
         key = self._grouping(tasks), may_roll, horizon
         if key not in self._made:
             folds = self._training_folds(*key)
-            held_out = np.full(self.rows.summary.rows_held_out, folds.count)
+            held_out = np.full(len(self.rows.positions) - self.rows.nobs, folds.count)
             blocks = np.append(folds.block_of_row, held_out).astype(np.int16)
             self._made[key] = replace(folds, block_of_row=blocks)
         return self._made[key]

@@ -89,3 +89,10 @@ def test_counts_are_the_same_as_repeating_rows(options):
 def test_counts_that_cannot_be_honoured_are_refused(formula, counts, data, message):
     with pytest.raises(InputError, match=message):
         ols(FRAME.assign(t=np.arange(240)), formula, {"data": data}, counts=counts)
+
+
+def test_held_out_rows_count_too():
+    top = {"validation": {"holdout": "region == 4"}}
+    repeated = FRAME.loc[FRAME.index.repeat(FRAME.n)].reset_index(drop=True)
+    found = ols(FRAME, "y ~ x0", top, counts="n")
+    assert found.test.rmse == approx(ols(repeated, "y ~ x0", top).test.rmse)
