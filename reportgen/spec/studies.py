@@ -9,13 +9,14 @@ from reportgen.spec.models import ModelSpec
 
 _EVENT_KEYS = {
     *("name", "formula", "treatment", "window", "se", "cluster"),
-    *("weights", "counts", "absorb", "where", "outcomes"),
+    *("weights", "absorb", "where", "outcomes"),
 }
 _LINEAR = "it is fitted by least squares, on a treatment that is taken as given"
 _NOT_FOR_EVENTS = {
     "kind": f"{_LINEAR}. A 0/1 or logged outcome can stand in the formula",
     "endogenous": f"{_LINEAR}. Use a [[model]] for instruments",
     "instruments": f"{_LINEAR}. Use a [[model]] for instruments",
+    "counts": "a unit has one row in each period. Use 'weights'",
     "offset": "it is linear. Subtract the offset from the outcome",
     "hac_lags": "its errors are clustered, which allows for any serial correlation. Remove it",
     "split": "each group has cohorts of its own. Write one for each group, with 'where'",

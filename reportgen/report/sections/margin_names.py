@@ -56,7 +56,8 @@ def caption(context: Context, margins: Sequence[Margin]) -> str:
 
 def method_note(context: Context, margin: Margin) -> str:
     say = context.say
-    given = margin.of is None and context.fits[margin.model].absorbed
+    fit = context.fits[margin.model]
+    given = fit.absorbed and (margin.of is None or fit.traits.link != "identity")
     return say.sentences(
         say("margins.note.group" if margin.by else "margins.note.sample"),
         say("margins.note.along", name=context.label(margin.along)) if margin.along else "",
