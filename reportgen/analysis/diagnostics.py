@@ -7,6 +7,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from reportgen.analysis.collinearity import variance_inflation
+from reportgen.design.categories import as_category
+from reportgen.design.expression import Name
+from reportgen.design.variables import Variables
 from reportgen.linalg.inference import chi2_test
 from reportgen.linalg.regression import Regression, held_scores, infer
 from reportgen.models.data import ModelData
@@ -126,14 +129,16 @@ class _Checks:
         return chi2_test(self.nobs / 6 * (skewness**2 + kurtosis**2 / 4), 2), skewness, kurtosis
 
     def influential(self) -> tuple[InfluentialRow, ...]:
-        coder = self.design.coder
+        coder, largest = self.design.coder, _largest(self.cooks, 5)
+        names = _periods_and_units(coder.variables, coder.rows.training[largest])
         return tuple(
             InfluentialRow(
                 coder.variables.dataset.locate(int(coder.rows.training[row])),
                 float(self.cooks[row]),
                 float(self.regression.leverage[row]),
+                *name,
             )
-            for row in _largest(self.cooks, 5)
+            for row, name in zip(largest, names, strict=True)
         )
 
     def plotted(self) -> ResidualSample:
@@ -164,3 +169,13 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
     floor = np.sort(values[:: max(len(values) // 5000, 1)])[-count:][0]
     above = np.flatnonzero(values >= floor)
     return above[np.argsort(-values[above], kind="stable")[:count]]
+
+
+def _periods_and_units(variables: Variables, rows: np.ndarray) -> list[tuple[str, ...]]:
+    if not (calendar := variables.calendar):
+        return [()] * len(rows)
+    names = [calendar.names(rows)]
+    if calendar.unit:
+        units = as_category(variables.column(Name(calendar.unit)).take(rows), calendar.unit)
+        names.append(tuple(units.levels[code] for code in units.values))
+    return list(zip(*names, strict=True))

@@ -284,6 +284,9 @@ class InfluentialRow:
     """Such as 'line 12'."""
     cooks_distance: float
     leverage: float
+    period: str | None = None
+    unit: str | None = None
+    """Where the data has them, they name the row for a reader."""
 
 
 @dataclass(frozen=True)

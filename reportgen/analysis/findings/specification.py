@@ -78,6 +78,7 @@ def _influential(fit: Fit) -> Evidence | None:
         return None
     return {
         "places": [row.place for row in rows],
+        "dates": [[row.period, row.unit] for row in rows if row.period],
         "distance": max(row.cooks_distance for row in rows),
     }
 

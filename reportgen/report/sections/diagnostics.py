@@ -9,7 +9,7 @@ from reportgen.report.sections import cells
 from reportgen.report.sections.cells import Column
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.estimates import errors_note
-from reportgen.schema.models import Diagnostics, Fit, HypothesisTest
+from reportgen.schema.models import Diagnostics, Fit, HypothesisTest, InfluentialRow
 from reportgen.spec.sections import SECTIONS
 
 Checked = Sequence[tuple[Fit, Diagnostics]]
@@ -131,12 +131,25 @@ def _influence(context: Context, fit: Fit) -> Block | None:
         text = say("diagnostics.no_influence", model=context.quoted(fit.name), distance=largest)
         return cells.paragraph(text)[0]
     columns = [
-        cells.text_column(say("diagnostics.row"), (_place(context, row.place) for row in rows)),
+        cells.text_column(say("diagnostics.row"), (_row_name(context, row) for row in rows)),
         Column(say("diagnostics.cooks"), cells.number_cells((r.cooks_distance for r in rows), 2)),
         Column(say("diagnostics.leverage"), cells.number_cells((r.leverage for r in rows), 2)),
     ]
     caption = say("diagnostics.influential", model=context.quoted(fit.name))
     return cells.column_table("table-influence", caption, columns, [say("diagnostics.cooks_note")])
+
+
+def dated(context: Context, period: str, unit: str | None) -> str:
+    when = context.say.period(period)
+    return context.say("common.aside", text=unit, aside=when) if unit else when
+
+
+def _row_name(context: Context, row: InfluentialRow) -> str:
+    """Its date for the reader, and its place for whoever checks the file."""
+    place = _place(context, row.place)
+    if not row.period:
+        return place
+    return context.say("common.comma").join([dated(context, row.period, row.unit), place])
 
 
 def _place(context: Context, place: str) -> str:

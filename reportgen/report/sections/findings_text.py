@@ -9,6 +9,7 @@ from reportgen.analysis.findings.tables import TABLE_CODES
 from reportgen.report import numbers
 from reportgen.report.sections.breaks import break_text
 from reportgen.report.sections.context import Context
+from reportgen.report.sections.diagnostics import dated
 from reportgen.report.sections.findings_effects import (
     MOST_NAMES,
     effect_text,
@@ -58,7 +59,7 @@ class Wording:
             "models": self.models,
             "tied": self.models,
             "benchmark": self._benchmark,
-            "places": lambda places: list(map(self._place, places)),
+            "places": self._places,
             **dict.fromkeys(("variables", "terms", "kept"), context.group_labels),
             **dict.fromkeys(("rmse", "best_rmse", "benchmark_rmse"), self._rmse),
             **dict.fromkeys(
@@ -80,6 +81,11 @@ class Wording:
         values = self.finding.values
         shown = {key: self[key.replace("rmse", self._loss)] for key in values if "rmse" in key}
         return {**values, **shown}
+
+    def _places(self, places: list[str]) -> list[str]:
+        """By their dates, where the data has them."""
+        dates = [dated(self.context, *date) for date in self["dates"] or ()]
+        return dates or list(map(self._place, places))
 
     def _place(self, place: str) -> str:
         kind, _, number = place.partition(" ")

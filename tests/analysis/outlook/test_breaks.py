@@ -77,6 +77,6 @@ def test_the_report_names_breaks_and_influential_rows_by_date(language, date):
     broken, swayed = stable(), stable()
     broken.loc[80:, "y"] += 8
     swayed.loc[80, ["x", "y"]] = 25, -25
-    for frame, code in ((broken, "structural_break"),):
+    for frame, code in ((broken, "structural_break"), (swayed, "influential_rows")):
         findings = reportgen.run(SPEC | {"language": language}, frame).to_dict()["findings"]
         assert date in next(each["message"] for each in findings if each["code"] == code)
