@@ -1,3 +1,4 @@
+import itertools
 import json
 import tracemalloc
 
@@ -284,3 +285,20 @@ def test_validation_goes_on_to_terms_that_help_only_together():
         assert min(curve.mse) < 1.05 * errors.min()
         late += errors.argmin() > errors[:20].argmin() + 24
     assert late
+
+
+@pytest.mark.parametrize("options", [{"alpha": 0}, {"alpha": 0.5}, {"adaptive": True}])
+def test_an_outcome_orthogonal_to_every_candidate_gives_the_empty_model(options):
+    x = np.array(list(itertools.product([-1.0, 1.0], repeat=4)))
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=x.prod(1))
+    assert {fit.df for fit in lasso(frame, "y ~ .", FEW_FOLDS, **options).models} == {0}
+
+
+def test_absorbed_effects_equal_demeaning_for_the_adaptive_elastic_net():
+    frame = simulated(5, rows=120).assign(g=np.arange(120) % 10)
+    within = frame.drop(columns="g") - frame.groupby("g").transform("mean")
+    options = {"alpha": 0.5, "adaptive": True, "rules": [], "lambdas": [0.05]}
+    absorbed = lasso(frame, "y ~ .", FEW_FOLDS, absorb="g", **options).models[0]
+    assert column(absorbed) == approx(
+        column(lasso(within, "y ~ .", FEW_FOLDS, **options).models[0])[1:]
+    )

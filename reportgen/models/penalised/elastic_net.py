@@ -1,6 +1,5 @@
 """The least-squares elastic net (Zou and Hastie, 2005), on glmnet's scale."""
 
-import math
 from functools import cached_property
 
 import numpy as np
@@ -48,7 +47,7 @@ class ElasticNetPath(GridPath):
 
     def _solve(self, penalties: list[float]) -> list[Solved]:
         problem = self.problem
-        if not self.top:
+        if not (self.top and penalties[-1]):
             return [self._solution(np.zeros(len(self._columns)), problem.outcome)] * len(penalties)
         vectors = problem.vectors(self._columns)
         betas = self._minimisers(vectors, penalties)
@@ -56,7 +55,7 @@ class ElasticNetPath(GridPath):
 
     def _minimisers(self, vectors: np.ndarray, penalties: list[float]) -> np.ndarray:
         loss, tolerance = Quadratic(vectors), _TOLERANCE * self.problem.lambda_max
-        nearest = min(self._solved, key=lambda p: abs(math.log(p / penalties[0])), default=None)
+        nearest = min(self._solved, key=lambda p: abs(p - penalties[0]), default=None)
         beta = np.zeros(len(vectors))
         if nearest is not None:
             beta = self.slopes(np.array([nearest]))[0, self._columns]
