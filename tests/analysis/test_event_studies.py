@@ -216,3 +216,8 @@ def test_the_figure_leads_and_keeps_to_the_window(layout):
     shown = {x for layer in layers if type(layer).__name__ == "Points" for x in layer.x}
     assert (figure.id, figure.label, shown) == ("figure-event-study-1", "Figure 1", {-2, -1, 0, 1})
     assert figures(report, "estimate") == approx(FIXEST["plain"]["estimate"])
+
+
+def test_an_event_study_predicts_nothing():
+    with pytest.raises(InputError, match="is an event study"):
+        event().predict(FRAME)
