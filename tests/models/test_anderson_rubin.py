@@ -75,7 +75,7 @@ def test_page_one_uses_it_unless_several_instruments_are_strong(count, strength,
     ("arguments", "pieces", "words"),
     [
         ((0, 1, 0.0), 1, "rules out no value"),
-        ((2, 1, 0.1), 2, "upwards"),
+        ((0, 1, 0.0, 200, 1.0), 2, "upwards"),
         ((0, 2, 0.4, 200, 2.0), 0, "rejects every value"),
     ],
 )

@@ -20,6 +20,7 @@ def nested():
         model=models(**FORMULAS),
         lasso=[{"formula": "y ~ ."}],
         focus=["x0", "x1"],
+        se="HC1",
         validation={"fold_column": "fold"},
     )
 

@@ -15,7 +15,7 @@ PROPER_NAMES = """
     Akaike Bartlett Belloni Beta Breusch Chen Chernozhukov Cook Dickey Engle Fadden Fuller Godfrey
     Granger Hansen Hastie Hausman Jarque Bera Newey Pagan Sargan Tibshirani West Zou Frame Data
     exp glmnet log lag reportgen statsmodels numpy pandas scipy pyarrow matplotlib weasyprint
-    Python python Wald Clark Duan
+    Python python Wald Clark Duan Anderson Rubin Lazarus
 """
 SPEC_WORDS = "sample common weights diff"
 

@@ -15,7 +15,8 @@ ALERTS = "[history]\n[alerts]\ncoefficient_moves = 1\nfit_drops = 0.01\nrows_fal
 
 
 def test_the_chart_follows_the_focus_term_and_the_fit(tmp_path):
-    project, frames = Project.make(tmp_path, "[history]\nkeep = 1"), [*map(sample, (60, 70, 80))]
+    project = Project.make(tmp_path, "[history]\nkeep = 1", top='se = "HC1"')
+    frames = [*map(sample, (60, 70, 80))]
     for frame in (frames[0], frames[1], frames[1], frames[2]):
         project.write_data(frame)
         document = project.run().report.document

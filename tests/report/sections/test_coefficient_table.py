@@ -30,7 +30,8 @@ def terms(**options):
 
 def test_an_estimate_sits_above_its_error_and_both_match_statsmodels():
     expected = smf.ols("y ~ x", panel().dropna()).fit(cov_type="HC1", use_t=True)
-    estimate, error = (row[1] for row in coefficients().body[0].rows)
+    shown = table(report_on({"model": LADDER, "se": "HC1"}), "table-coefficients")
+    estimate, error = (row[1] for row in shown.body[0].rows)
     assert (estimate.text, estimate.mark) == (f"{expected.params['x']:.3f}", "***")
     assert error.text == f"({expected.bse['x']:.3f})"
     low, high = expected.conf_int().loc["x"]
@@ -155,7 +156,7 @@ def test_a_table_with_every_term_dropped_is_refused():
 
 def test_errors_that_differ_are_named_model_by_model():
     content = {"model": [*LADDER, model("D", "y ~ z", se="classical")]}
-    expected = "classical for “D”; heteroskedasticity-robust (HC1) for the others."
+    expected = "classical for “D”; heteroskedasticity-robust (jackknife) for the others."
     assert expected in notes(table(report_on(content), "table-coefficients"))
 
 

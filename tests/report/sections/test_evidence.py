@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.diagnostic import het_breuschpagan
 from support.sections import (
+    FAMILIES,
     analysis_of,
     line,
     model,
@@ -24,8 +25,12 @@ def ols(formula, frame=None):
     return smf.ols(formula, panel() if frame is None else frame).fit(cov_type="HC1", use_t=True)
 
 
+def with_hc1(family):
+    return report_on(FAMILIES[family] | {"se": "HC1"})
+
+
 def test_a_step_that_adds_noise_is_within_chance():
-    document, frame = report("ladder"), panel().dropna()
+    document, frame = with_hc1("ladder"), panel().dropna()
     smaller, larger = ols("y ~ x + z + g", frame), ols("y ~ x + z + g + u + v", frame)
     wald = line(table(document, "table-wald"), "B → C")
     assert (wald["Added"].text, wald["Distribution"].text) == ("u and v", "F(2, 221)")
@@ -58,7 +63,7 @@ def test_terms_that_every_fold_selects_are_named_once():
 
 
 def test_the_treatment_is_shown_with_no_all_and_selected_controls():
-    shown = table(report("treatment"), "table-treatment-1")
+    shown = table(with_hc1("treatment"), "table-treatment-1")
     assert row_names(shown) == ["None", "All", "Double selection"]
     for name, formula in (("None", "y ~ x"), ("All", "y ~ x + z + u + v + g")):
         assert line(shown, name)["Estimate"].value == pytest.approx(ols(formula).params["x"])
@@ -72,7 +77,7 @@ def test_controls_that_double_selection_must_keep_are_named():
 
 
 def test_first_stages_and_instrument_tests():
-    document, first = report("instruments"), ols("q ~ x + u + v")
+    document, first = with_hc1("instruments"), ols("q ~ x + u + v")
     stages = table(document, "table-first-stages")
     assert rows(stages)[0][1].value == pytest.approx(first.params["u"])
     assert rows(stages)[-2][1].value == pytest.approx(first.f_test("u = v = 0").fvalue)
@@ -98,7 +103,7 @@ def test_a_focus_effect_on_a_log_outcome_is_in_percent_and_is_tried_with_other_e
     others = table(document, "table-other-errors")
     assert line(others, "Classical")["SE"].value == pytest.approx(fit.bse["x"])
     assert [row[0].text for row in rows(others) if row[0].mark] == [
-        "Heteroskedasticity-robust (HC1)"
+        "Heteroskedasticity-robust (jackknife)"
     ]
     assert "does not depend on the kind" in prose(document, "coefficients")
 
