@@ -44,7 +44,8 @@ def _no_inference(reason: str, fit: Fit) -> Evidence | None:
 
 def _no_valid_error(fit: Fit) -> Evidence | None:
     effect = next((e for e in fit.effects if e.std_error is None and not e.doubt), None)
-    if effect is None:
+    # Beside a treatment, the controls' errors are withheld whatever the data.
+    if effect is None or (fit.traits.unranked == "treatment" and not effect.rests_on):
         return None
     support = vars(effect.rests_on) if effect.rests_on else {"cluster": None, "label": None}
     return {"variable": effect.variable, **support}

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from support.sections import (
+    FAMILIES,
     LADDER,
     headings,
     line,
@@ -30,7 +31,7 @@ def terms(**options):
 
 def test_an_estimate_sits_above_its_error_and_both_match_statsmodels():
     expected = smf.ols("y ~ x", panel().dropna()).fit(cov_type="HC1", use_t=True)
-    shown = table(report_on({"model": LADDER, "se": "HC1"}), "table-coefficients")
+    shown = table(report_on(FAMILIES["ladder"] | {"se": "HC1"}), "table-coefficients")
     estimate, error = (row[1] for row in shown.body[0].rows)
     assert (estimate.text, estimate.mark) == (f"{expected.params['x']:.3f}", "***")
     assert error.text == f"({expected.bse['x']:.3f})"
