@@ -56,7 +56,10 @@ def predict_frame(
 
     from reportgen.models.imported import ImportedModel
 
-    model = _named(models, default_model(analysis) if name is None else name)
+    name = default_model(analysis) if name is None else name
+    if any(fit.name == name and fit.traits.unranked == "event_study" for fit in analysis.models):
+        raise InputError(f"'{name}' is an event study, which predicts nothing. Name a [[model]].")
+    model = _named(models, name)
     is_file = isinstance(new, str | os.PathLike)
     if isinstance(model, ImportedModel):
         found = model.predict_frame(new)
@@ -80,7 +83,8 @@ def default_model(analysis: Analysis) -> str:
     if len(analysis.backtests) == 1:
         return analysis.backtests[0].model
     leaders = [name for r in analysis.rankings if (name := r.preferred or r.best.get("cv"))]
-    names = leaders or [fit.name for fit in analysis.models]
+    able = [fit for fit in analysis.models if fit.traits.unranked != "event_study"]
+    names = leaders or [fit.name for fit in able or analysis.models]
     if len(names) != 1:
         raise InputError(
             "No one model is preferred, as these cannot be ranked against each other. "
