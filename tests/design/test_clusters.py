@@ -114,8 +114,10 @@ def test_one_treated_firm_gets_no_interval_and_is_named_in_every_format(language
     assert "firm = 17" in found["no_valid_error"]
     assert report.to_dict()["models"][0]["coefficients"][0]["std_error"] is None
     for suffix in ("html", "md", "tex"):
-        text = report.save(tmp_path / f"report.{suffix}").read_text(encoding="utf-8")
-        assert " ".join(text.split()).count("firm = 17") >= 2
+        report.save(tmp_path / f"report.{suffix}")
+        # LaTeX has a file for each table.
+        text = "".join(path.read_text(encoding="utf-8") for path in tmp_path.rglob(f"*.{suffix}"))
+        assert text.count("firm = 17") >= 2
         assert "(nan" not in text
 
 
