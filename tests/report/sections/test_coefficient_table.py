@@ -41,7 +41,7 @@ def test_an_estimate_sits_above_its_error_and_both_match_statsmodels():
         "p": "(<0.001)",
         "ci": f"[{low:.3f}, {high:.3f}]",
     }
-    assert "heteroskedasticity-robust (HC1)" in notes(coefficients())
+    assert "heteroskedasticity-robust (jackknife)" in notes(coefficients())
 
 
 def test_estimated_zero_omitted_and_absent_all_differ():
