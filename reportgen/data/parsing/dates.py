@@ -20,6 +20,7 @@ _EXCEL_EPOCH = np.datetime64("1899-12-30")
 _NOT_A_TIME = np.iinfo(np.int64).min
 LAST_SHORT_YEAR = 2049
 _DOTTED_MONTHS = {f".{month:02}" for month in range(1, 13)}
+_CODE = re.compile("[A-Za-z][0-9]{1,4}")
 
 
 def read_dates(texts: list[str], codes: np.ndarray, rules: ColumnRules) -> Typed | None:
@@ -139,6 +140,9 @@ class _DateColumn:
                 for i in cells
                 if (at := spelled_date(cells[i], (date_spellings.FISCAL_YEAR,)))
             }
+        # T110 and Q203 are quarters only where a time is asked for; elsewhere they are codes.
+        if not self.rules.is_time and all(map(_CODE.fullmatch, cells.values())):
+            return {}
         spread = list(cells.values())[:: max(len(cells) // 100, 1)]
         if not any(map(spelled_date, spread)):
             return {}
