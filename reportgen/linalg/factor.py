@@ -48,7 +48,7 @@ class CompactColumns:
     """Design columns, as the dummies of their widest category and the rest."""
 
     def __init__(self, design: Design, columns: Sequence[int]) -> None:
-        self._design = design
+        self._design, self._columns = design, columns
         pieces = {c: design.coder.pieces[c] for c in columns if c not in design.replaced}
         levels = {c: p[0] for c, p in pieces.items() if len(p) == 1 and p[0][1] is not None}
         widest = Counter(node for node, _ in levels.values()).most_common(1)
@@ -65,14 +65,34 @@ class CompactColumns:
 
     def blocks(self, stop: int, length: int) -> Iterator[tuple[slice, CompactRows]]:
         """As `Design.blocks`."""
-        design = self._design
-        for rows, others in design.blocks(self.others, stop, length):
-            if self._category is None:
-                yield rows, _without_dummies(others)
-                continue
-            dummy = self._category.values[rows]
-            roots = 1.0 if design.root_weights is None else design.root_weights[rows]
-            yield rows, CompactRows(dummy, self._wanted[dummy] * roots, others)
+        for rows, others in self._design.blocks(self.others, stop, length):
+            yield rows, self._beside(others, rows)
+
+    def combiner(self, coefficients: np.ndarray) -> Callable[[slice | np.ndarray], np.ndarray]:
+        """From some rows to `coefficients @ design.block(columns, rows)`, looking dummies up."""
+        is_dummy = np.array([column in self.dummy_of for column in self._columns], bool)
+        on_others = np.ascontiguousarray(coefficients[:, ~is_dummy])
+        levels = np.array([self.dummy_of[c] for c in self._columns if c in self.dummy_of], np.intp)
+        on_levels = np.zeros((len(coefficients), self.levels))
+        np.add.at(on_levels.T, levels, coefficients[:, is_dummy].T)
+
+        def combine(rows: slice | np.ndarray) -> np.ndarray:
+            others = self._design.block(self.others, rows)
+            combined = on_others @ others
+            if self.levels:
+                block = self._beside(others, rows)
+                combined += on_levels.take(block.dummy, axis=1) * block.value
+            return combined
+
+        return combine
+
+    def _beside(self, others: np.ndarray, rows: slice | np.ndarray) -> CompactRows:
+        if self._category is None:
+            return _without_dummies(others)
+        dummy, roots = self._category.values[rows], self._design.root_weights
+        return CompactRows(
+            dummy, self._wanted[dummy] * (1 if roots is None else roots[rows]), others
+        )
 
     def dense(
         self, rows: CompactRows, columns: Sequence[int], chosen: slice | np.ndarray = slice(None)

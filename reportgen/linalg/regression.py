@@ -9,6 +9,7 @@ from reportgen.design.coding import Indices
 from reportgen.design.matrix import Design
 from reportgen.design.tasks import ErrorChoice
 from reportgen.linalg.covariance import Rows, Sandwich, ScoreReader, Scores
+from reportgen.linalg.factor import CompactColumns
 from reportgen.linalg.inference import Inference
 from reportgen.linalg.jackknife import jackknife
 from reportgen.linalg.least_squares import Solution
@@ -88,9 +89,10 @@ def infer(
 
 def score_reader(design: Design, linear: Linear) -> ScoreReader:
     combinations = np.vstack([linear.directions, linear.residual])
+    combine = CompactColumns(design, linear.columns).combiner(combinations)
 
     def read(rows: Rows) -> Scores:
-        combined = combinations @ design.block(linear.columns, rows)
+        combined = combine(rows)
         directions = combined[:-1]
         return Scores(directions, combined[-1], np.einsum("ij,ij->j", directions, directions))
 

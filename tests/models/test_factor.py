@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from pytest import approx
 from support.engine import analysed, column, simulated
 
@@ -43,3 +44,15 @@ def test_a_wide_category_keeps_the_digits_of_a_column_far_from_zero():
     expected = np.linalg.lstsq(x, frame.y, rcond=None)[0][0]
     model = {"name": "m", "formula": "y ~ I(x0 + 1e6) + C(town)"}
     assert column(analysed(frame, model=[model]).models[0])[1] == approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("options", [{"se": "HC1"}, {"se": "cluster", "cluster": ["g"]}])
+def test_errors_beside_a_wide_category_match_statsmodels(options):
+    frame = towns(2, 600, 15).assign(town=np.arange(600) % 15, g=np.arange(600) // 7)
+    kinds = {"HC1": ("HC1", None), "cluster": ("cluster", {"groups": frame.g})}
+    expected = smf.wls("y ~ C(town) + x0", frame, weights=frame.w).fit(
+        "pinv", *kinds[options["se"]]
+    )
+    model = {"name": "m", "formula": "y ~ C(town) + x0", "weights": "w", **options}
+    fit = analysed(frame, model=[model]).models[0]
+    assert column(fit, "std_error") == approx(list(expected.bse))
