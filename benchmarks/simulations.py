@@ -265,6 +265,23 @@ def pure_noise(folds: str, rows: int) -> Trial:
     return trial
 
 
+def one_slope(folds: str, t: float, rows: int = 200) -> Trial:
+    """w0 has a slope of `t` standard errors. Its model stands alone, then among four of noise."""
+
+    def trial(random: Generator) -> dict[str, bool]:
+        columns = {"t": np.arange(rows), **candidates(random, rows, 5)}
+        columns["y"] = t / rows**0.5 * columns["w0"] + random.normal(size=rows)
+        data = {"time": "t"} if folds == "rolling" else {}
+        found = {}
+        for name, count in (("one model", 1), ("best of five", 5)):
+            models = [{"name": f"w{i}", "formula": f"y ~ w{i}"} for i in range(count)]
+            (ranking,) = analysed(columns, data=data, model=models, focus=[]).rankings
+            found[f"{folds} folds, t = {t}, {name}"] = bool(ranking.beats_benchmark)
+        return found
+
+    return trial
+
+
 def well_specified(design: str, rows: int) -> Trial:
     def trial(random: Generator) -> dict[str, bool]:
         x, w, v, error = random.normal(size=(4, rows))
@@ -373,14 +390,19 @@ STUDIES: dict[str, tuple[str, float, list[Trial]]] = {
             other_families,
         ],
     ),
+    "verdict": (
+        "Declared better than the benchmark",
+        1,
+        [one_slope(folds, t) for folds in ("shuffled", "rolling") for t in (0, 4)],
+    ),
     "noise": (
         "Declared better than the benchmark",
-        0.4,
+        0.5,
         [pure_noise("shuffled", 50), pure_noise("shuffled", 500), pure_noise("rolling", 200)],
     ),
     "warnings": (
         "Any warning",
-        0.5,
+        1,
         [
             well_specified("default errors", 30),
             well_specified("default errors", 200),
