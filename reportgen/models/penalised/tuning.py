@@ -215,6 +215,5 @@ class Tuner:
         """The λ at which the df reach half of the rows, or else the path's last."""
         half = self.training.residual_rows / 2
         trace = self.path.trace(self.path.end, half)
-        return float(
-            trace.lambdas[min(np.sum(np.maximum.accumulate(trace.df) < half), len(trace.df) - 1)]
-        )
+        short = int(np.sum(np.maximum.accumulate(trace.df) < half))
+        return float(trace.lambdas[min(short, len(trace.df) - 1)])
