@@ -29,13 +29,13 @@ def with_robust_set(
     if quantity.gradient.nonzero()[0].tolist() != [position]:
         return effect
     multiple = float(quantity.gradient[position])
-    order = slice(None, None, 1 if multiple > 0 else -1)
 
     def end(value: float | None) -> float | None:
         return None if value is None else shown(multiple * value)
 
-    ends = (piece[order] for piece in found.anderson_rubin.pieces[order])
-    pieces = tuple((end(piece[0]), end(piece[1])) for piece in ends)
+    pieces = tuple((end(low), end(high)) for low, high in found.anderson_rubin.pieces)
+    if multiple < 0:
+        pieces = tuple((high, low) for low, high in reversed(pieces))
     robust = ConfidenceSet(pieces, found.anderson_rubin.p_value)
     low, high = (pieces[0][0], pieces[-1][1]) if pieces else (None, None)
     return replace(effect, ci_low=low, ci_high=high, p_value=robust.p_value, robust_set=robust)
