@@ -34,10 +34,14 @@ def specification_findings(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _omitted(analysis: Analysis, fit: Fit) -> Evidence | None:
-    """The level that the user named as the reference is omitted by their own wish."""
+    """The level that the user named as the reference is omitted by their own wish.
+
+    A treatment's controls have a dummy for every level, and none of them is reported on.
+    """
     omitted = (analysis.terms[c.term] for c in fit.coefficients if c.status == "omitted")
     terms = [term.name for term in omitted if not any(p.is_named_reference for p in term.parts)]
-    if not terms or fit.no_inference in ("selection", "no_residual_df") or fit.treatment:
+    of_treatment = fit.traits.unranked == "treatment"
+    if not terms or fit.no_inference in ("selection", "no_residual_df") or of_treatment:
         return None
     return {"terms": terms, "absorbed": fit.absorbed is not None}
 
