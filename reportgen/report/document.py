@@ -104,6 +104,8 @@ class Table:
     """'Table 3', filled in when the document is numbered."""
     models: Literal["columns", "rows", ""] = ""
     """Where the models stand, in a table that compares them. HTML can hide each."""
+    whole: "Table | None" = None
+    """Of a table that is cut to fit a page: all of it, for spreadsheets and DataFrames."""
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,10 @@ class Backtest:
     """Periods in a year, where the calendar has them."""
     units_left_out: tuple[str, ...] = ()
     """They end early, or lack a value that the forecast needs."""
+    p_values: Steps = ()
+    """Of the quoted model's lead over each step's best benchmark. 1 where it has none."""
+    tied: tuple[str, ...] = ()
+    """The models that the quoted one does not clearly beat at the horizon."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import datetime
 import io
 import math
 import re
+from dataclasses import replace
 from typing import Any
 
 import xlsxwriter
@@ -115,6 +116,7 @@ class _Book:
 
     def _table(self, table: Table) -> str:
         """Add the table's sheet. Its name."""
+        table = replace(table.whole, label=table.label) if table.whole else table
         grid = aligned(table)
         count = len(grid.columns)
         if count > MOST_COLUMNS:

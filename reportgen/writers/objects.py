@@ -22,7 +22,7 @@ def figures_of(document: Document) -> dict[str, "MatplotlibFigure"]:
 def tables_of(document: Document) -> dict[str, "DataFrame"]:
     """Each table with its numbers at full precision, without stars or brackets."""
     say = Language(document.language)
-    return {b.id: _frame(b, say) for b in document.blocks() if isinstance(b, Table)}
+    return {b.id: _frame(b.whole or b, say) for b in document.blocks() if isinstance(b, Table)}
 
 
 def _frame(table: Table, say: Language) -> "DataFrame":

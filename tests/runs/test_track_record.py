@@ -2,16 +2,16 @@
 
 import numpy as np
 import pytest
-from support.outlook import estimates, forecast, monthly
+from support.outlook import estimates, forecast, message, monthly
 from support.runs import Project
 
 TABLES = "[history]\n[forecast]\nhorizon = 4\n"
 FORMULA = "y ~ lag(y) + x"
 
 
-def run(folder, frame, formula=FORMULA):
+def run(folder, frame, formula=FORMULA, extra=""):
     project = Project.make(folder, frame=frame)
-    models = f'[[model]]\nname = "m"\nformula = "{formula}"\n'
+    models = f'[[model]]\nname = "m"\nformula = "{formula}"\n{extra}\n'
     project.write_spec(TABLES, data='time = "t"', models=models)
     return project.run().report
 
@@ -57,3 +57,21 @@ def test_each_origin_is_scored_once_as_outcomes_arrive(tmp_path):
     misses = [frame.y[rows] - alone(frame[:rows])[0] for rows in (47, 48)]
     assert scores[0].mean_error == pytest.approx(np.mean(misses))
     assert "Of 5 earlier forecasts" in str(report.to_dict()["findings"])
+
+
+def test_an_outcome_of_zero_is_scored_and_does_not_test_a_probabilitys_interval(tmp_path):
+    frame = monthly(50).eval("up = 1 * (y > 2)")
+    frame.loc[49, "up"] = 0
+    chance = run(tmp_path, frame[:49], "up ~ x", 'kind = "logit"').analysis.outlook[0].points[0]
+    report = run(tmp_path, frame, "up ~ x", 'kind = "logit"')
+    (score,) = report.analysis.track_record.scores
+    assert (score.mean_error, score.held) == (pytest.approx(-chance.estimate), {})
+    assert "interval" not in message(report, "track_record")
+    assert "Outcome" in report.tables["table-track-record"]
+
+
+@pytest.mark.parametrize("formula", ["share ~ lag(share)", "diff(scaled) ~ x"])
+def test_a_variable_redefined_behind_the_outcome_starts_a_new_record(tmp_path, formula):
+    variables = '[variables]\nscaled = "{} * y"\nshare = "scaled / 2"'
+    run(tmp_path, monthly(50)[:48], formula, variables.format(1))
+    assert run(tmp_path, monthly(50), formula, variables.format(9)).analysis.track_record is None

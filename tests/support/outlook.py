@@ -34,3 +34,7 @@ def forecast(frame, *arguments, **options):
 
 def estimates(points):
     return [point.estimate for point in points]
+
+
+def message(report, code):
+    return next(each["message"] for each in report.to_dict()["findings"] if each["code"] == code)

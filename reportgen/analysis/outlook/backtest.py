@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.fft import dct
+from scipy.special import stdtr, stdtrit
 
 from reportgen.analysis.benchmarks import benchmark_lags
 
@@ -21,7 +22,10 @@ def outcomes(values: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarra
 def benchmark_forecasts(
     values: np.ndarray, origins: np.ndarray, horizon: int, per_year: int | None
 ) -> dict[str, np.ndarray]:
-    """A unit's mean so far, its last value, and its latest value for the same time of year."""
+    """A unit's mean so far, its last value, and its latest value for the same time of year.
+
+    A series that trends also gets its last value plus its mean change so far.
+    """
     units, known = np.arange(len(values))[:, None], np.isfinite(values)
     means = np.cumsum(np.where(known, values, 0.0), axis=1) / np.cumsum(known, axis=1)
     last = values[units, origins][..., None].repeat(horizon, axis=2)
@@ -31,6 +35,10 @@ def benchmark_forecasts(
         periods = origins[..., None] + np.arange(horizon) % year + 1 - year
         earlier = values[units[..., None], periods.clip(0)]
         found["seasonal"] = np.where((periods >= 0) & np.isfinite(earlier), earlier, last)
+    changes = np.diff(values, axis=1, prepend=np.nan)
+    if abs(np.nanmean(changes)) > 2 * np.nanstd(changes) / np.sqrt(np.isfinite(changes).sum()):
+        drift = np.nancumsum(changes, axis=1) / np.cumsum(np.isfinite(changes), axis=1).clip(1)
+        found["drift"] = last + drift[units, origins][..., None] * np.arange(1, horizon + 1)
     return found
 
 
@@ -40,6 +48,23 @@ def step_means(values: np.ndarray, scored: np.ndarray) -> np.ndarray:
 
 def rmse(errors: np.ndarray, scored: np.ndarray) -> np.ndarray:
     return np.sqrt(step_means(errors**2, scored))
+
+
+def chance_of_lead(own: np.ndarray, other: np.ndarray, scored: np.ndarray, step: int) -> float:
+    """Diebold and Mariano's one-sided p-value that `own` errors are less than `other` by chance.
+
+    The squared errors' difference is summed over units at each of T origins. Its variance is from
+    ν = min(0.4·T^(2/3), T/2h) cosine waves, as errors h steps ahead overlap, and t has ν degrees of
+    freedom. With no wave there is no evidence.
+    """
+    at = scored[..., step]
+    gains = np.where(at, other[..., step] ** 2 - own[..., step] ** 2, 0.0).sum(axis=0)
+    gains = gains[at.any(axis=0)]
+    count = int(min(0.4 * len(gains) ** (2 / 3), len(gains) / (2 * (step + 1))))
+    if count < 1 or gains.sum() <= 1e-9 * np.sum(other[..., step][at] ** 2):
+        return 1.0
+    variance = np.mean(dct(gains, norm="ortho")[1 : count + 1] ** 2) / len(gains)
+    return float(stdtr(count, -gains.mean() / np.sqrt(variance)))
 
 
 def choose(errors: dict[str, np.ndarray]) -> tuple[str, bool]:

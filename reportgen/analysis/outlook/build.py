@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.analysis.outlook.algebra import Algebra
 from reportgen.analysis.outlook.backtest import (
     benchmark_forecasts,
+    chance_of_lead,
     choose,
     outcomes,
     rmse,
@@ -23,8 +24,8 @@ from reportgen.design.scope import located
 from reportgen.design.study import Study
 from reportgen.errors import InputError
 from reportgen.models.base import FittedModel
-from reportgen.schema.analysis import Analysis, Ranking
-from reportgen.schema.outlook import Backtest, Obstacle, Outlook
+from reportgen.schema.analysis import LEVEL, Analysis, Ranking
+from reportgen.schema.outlook import Backtest, Obstacle, Outlook, Steps
 
 _OBSTACLES = {
     "effect": "it aims at one effect, not at prediction. Add a plain [[model]] or [[lasso]]",
@@ -116,8 +117,12 @@ class _Contest:
             )
         for each in errors.values():
             self.scored &= np.isfinite(each)
+        self.errors = errors
+        self.guess_errors = {kind: actual - each for kind, each in guesses.items()}
         self.rmse = {name: rmse(each, self.scored) for name, each in errors.items()}
-        self.benchmarks = {kind: rmse(actual - each, self.scored) for kind, each in guesses.items()}
+        self.benchmarks = {
+            kind: rmse(each, self.scored) for kind, each in self.guess_errors.items()
+        }
 
     def _choose(self, main: str | None) -> None:
         tasks = {name: each.forecaster.model.data.task for name, each in self.recorders.items()}
@@ -127,6 +132,21 @@ class _Contest:
         self.reason = "best" if is_best else "best_overall"
         if asked or len(self.rmse) == 1:
             self.reason = "main" if asked else "only_model"
+
+    def _chance(self, other: np.ndarray, step: int) -> float:
+        """Two-sided, and shared among the models, of which the luckiest may have been chosen."""
+        chance = chance_of_lead(self.errors[self.quoted], other, self.scored, step)
+        return min(2 * len(self.errors) * chance, 1.0)
+
+    def _benchmark_p_values(self) -> Steps:
+        kinds, errors = list(self.benchmarks), self.guess_errors
+        best = np.argmin([self.benchmarks[kind] for kind in kinds], axis=0)
+        return tuple(self._chance(errors[kinds[at]], step) for step, at in enumerate(best))
+
+    def _tied(self) -> tuple[str, ...]:
+        last = self.series.grid.horizon - 1
+        rivals = (name for name in self.errors if name != self.quoted)
+        return tuple(name for name in rivals if self._chance(self.errors[name], last) >= LEVEL)
 
     def preferring(self, ranking: Ranking) -> Ranking:
         scores = {s.model: self.rmse[s.model] for s in ranking.standings if s.model in self.rmse}
@@ -180,7 +200,7 @@ class _Contest:
                 held[f"{level:g}"] = steps_of(step_means(inside, self.scored & given))
         used = grid.cells(int(series.current[0]), series.cutoffs[self.scored.any(axis=(0, 2))])
         names, forecast = grid.unit_names(), {each.unit for each in recorder.baseline()}
-        is_outcome = self.target == outcome
+        is_outcome, is_scored = self.target == outcome, self.quoted in self.errors
         return Backtest(
             recorder.baseline()[0].outcome
             if is_outcome
@@ -196,4 +216,6 @@ class _Contest:
             held,
             grid.per_year,
             tuple(str(names[unit]) for unit in series.units if names[unit] not in forecast),
+            self._benchmark_p_values() if is_scored else (),
+            self._tied() if is_scored else (),
         )

@@ -1,7 +1,8 @@
 """Earlier outlooks: how they did, and why the outlook has moved since the last one."""
 
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -43,17 +44,31 @@ def with_track_record(
         _with_outcomes(v, today.get((v.outcome, v.unit))) for v in _latest([*vintages.values()])
     ]
     moves = tuple(_moves(published, today, Rerun(old, spec, dataset), changes))
-    record = TrackRecord(tuple(scored), tuple(_scores(scored)), moves)
+    chances = {
+        outcome
+        for (outcome, _), each in today.items()
+        if analysis.model(each.model).traits.family == "binomial"
+    }
+    record = TrackRecord(tuple(scored), tuple(_scores(scored, chances)), moves)
     analysis = replace(analysis, track_record=record)
     return replace(analysis, findings=find(analysis))
 
 
 def _means_the_same(outcome: str, old: Result, spec: Spec) -> bool:
-    """An outcome that was defined anew starts a new record."""
+    """An outcome that was defined anew, or any variable behind it, starts a new record."""
     before = (old.spec or {}).get("variables", {})
-    return before.get(outcome, "").replace(" ", "") == spec.variables.get(outcome, "").replace(
-        " ", ""
-    )
+    return _definitions(outcome, before) == _definitions(outcome, spec.variables)
+
+
+def _definitions(expression: str, variables: Mapping[str, str]) -> dict[str, str]:
+    found, unread = {}, [expression]
+    while unread:
+        text = unread.pop()
+        for name, formula in variables.items():
+            if name not in found and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text):
+                found[name] = formula.replace(" ", "")
+                unread.append(formula)
+    return found
 
 
 def _latest(vintages: Sequence[Vintage]) -> list[Vintage]:
@@ -74,7 +89,8 @@ def _with_outcomes(vintage: Vintage, today: Outlook | None) -> Vintage:
     return replace(vintage, actual=history.values[start : start + len(vintage.points)])
 
 
-def _scores(vintages: Sequence[Vintage]) -> Iterator[StepRecord]:
+def _scores(vintages: Sequence[Vintage], chances: set[str]) -> Iterator[StepRecord]:
+    """The intervals of `chances` are for a probability, which an outcome of 0 or 1 cannot test."""
     errors: dict[tuple[str, int], list[float]] = {}
     held: dict[tuple[str, int], dict[str, list[bool]]] = {}
     for vintage in vintages:
@@ -82,7 +98,7 @@ def _scores(vintages: Sequence[Vintage]) -> Iterator[StepRecord]:
             if actual is not None:
                 key = vintage.outcome, point.step
                 errors.setdefault(key, []).append(actual - point.estimate)
-                for each in point.intervals:
+                for each in () if vintage.outcome in chances else point.intervals:
                     inside = held.setdefault(key, {}).setdefault(f"{each.level:g}", [])
                     inside.append(each.low <= actual <= each.high)
     for key, misses in sorted(errors.items()):

@@ -1,6 +1,8 @@
 """The outlook: the fan chart, the forecasts, the scenarios and what they assume."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 from reportgen.report.charts.outlook import fan_chart
 from reportgen.report.document import Block, Cell, Table
@@ -8,7 +10,7 @@ from reportgen.report.sections import cells
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.outlook_record import backtest_table, record_tables
 from reportgen.report.sections.outlook_scale import Scale, coverage
-from reportgen.report.sections.outlook_text import baselines, scale_of
+from reportgen.report.sections.outlook_text import baselines, scale_of, source_of
 from reportgen.schema.outlook import Assumption, Backtest, Outlook, Point
 
 _ALL_STEPS = 240
@@ -24,7 +26,7 @@ def outlook_blocks(context: Context) -> list[Block]:
         own, scenarios = baselines(context, backtest.model), analysis.scenarios_of(backtest)
         blocks += cells.present(
             fan_chart(context, f"figure-outlook{suffix}", own, scenarios),
-            _outlook_table(context, f"table-outlook{suffix}", own),
+            _fitting(partial(_outlook_table, f"table-outlook{suffix}"), context, own),
             *_scenario_tables(context, number, scenarios),
             _assumptions(context, f"table-assumptions{suffix}", own, scenarios, backtest),
             backtest_table(context, f"table-backtest{suffix}", backtest),
@@ -39,12 +41,10 @@ def outlook_blocks(context: Context) -> list[Block]:
 class _Rows:
     """The units and steps that a table shows."""
 
-    def __init__(self, context: Context, outlooks: Sequence[Outlook]) -> None:
+    def __init__(self, context: Context, outlooks: Sequence[Outlook], is_cut: bool) -> None:
         say, steps = context.say, len(outlooks[0].points)
-        self.context, self.outlooks = context, outlooks[:_MOST_UNITS]
-        is_whole = len(outlooks) * steps <= _ALL_STEPS
-        self.steps = range(steps) if is_whole else sorted({0, steps - 1})
-        is_cut = len(self.steps) < steps or len(outlooks) > _MOST_UNITS
+        self.context, self.outlooks = context, outlooks[: _MOST_UNITS if is_cut else None]
+        self.steps = sorted({0, steps - 1}) if is_cut else range(steps)
         self.note = say("outlook.table.cut", n=len(self.outlooks)) if is_cut else ""
 
     def names(self) -> list[cells.Column]:
@@ -61,11 +61,20 @@ class _Rows:
         ]
 
     def points(self, series: Sequence[Sequence[Point]]) -> list[Point | None]:
-        return [each[at] if each else None for each in series[:_MOST_UNITS] for at in self.steps]
+        return [each[at] if each else None for each in series for at in self.steps]
 
 
-def _outlook_table(context: Context, table_id: str, own: Sequence[Outlook]) -> Table:
-    say, first, rows = context.say, own[0], _Rows(context, own)
+def _fitting(build: Callable[[_Rows], Table], context: Context, own: Sequence[Outlook]) -> Table:
+    """A table that is cut, if it would be too long to read."""
+    whole, steps = build(_Rows(context, own, is_cut=False)), len(own[0].points)
+    if len(own) <= _MOST_UNITS and (steps <= 2 or len(own) * steps <= _ALL_STEPS):
+        return whole
+    return replace(build(_Rows(context, own, is_cut=True)), whole=whole)
+
+
+def _outlook_table(table_id: str, rows: _Rows) -> Table:
+    context, own = rows.context, rows.outlooks
+    say, first = context.say, own[0]
     scale, points = scale_of(context, first), rows.points([each.points for each in own])
     columns = [*rows.names(), _estimates(scale, points, say("outlook.table.forecast"))]
     for at in range(len(first.points[0].intervals)):
@@ -110,29 +119,30 @@ def _bounds(
 
 def _scenario_tables(context: Context, number: int, scenarios: Sequence[Outlook]) -> list[Table]:
     """One for each model that gives some, beside that model's own baseline."""
-    say, tables = context.say, list[Table]()
+    tables = list[Table]()
     for model in dict.fromkeys(each.model for each in scenarios):
-        base = baselines(context, model)
-        rows, scale = _Rows(context, base), scale_of(context, base[0])
-        baseline = rows.points([each.points for each in base])
-        columns = [*rows.names(), _estimates(scale, baseline, say("outlook.baseline"))]
-        found = {(o.scenario, o.unit): o.points for o in scenarios if o.model == model}
-        for name in dict.fromkeys(str(name) for name, _ in found):
-            points = rows.points([found.get((name, each.unit), ()) for each in base])
-            gaps = scale.cells((p.difference if p else None for p in points), signed=True)
-            columns.append(_estimates(scale, points, say("outlook.table.forecast"), name))
-            columns.append(cells.Column(say("outlook.table.difference"), gaps, name))
-        outcome = scale.titled(context.part_label(base[0].outcome))
         suffix = f"-{number}-{len(tables) + 1}" if tables or number > 1 else ""
-        tables.append(
-            cells.column_table(
-                f"table-scenarios{suffix}",
-                say("outlook.scenario.caption", outcome=outcome),
-                columns,
-                [say("outlook.scenario.note", model=context.quoted(model)), rows.note],
-            )
-        )
+        own = [each for each in scenarios if each.model == model]
+        build = partial(_scenario_table, f"table-scenarios{suffix}", own)
+        tables.append(_fitting(build, context, baselines(context, model)))
     return tables
+
+
+def _scenario_table(table_id: str, scenarios: Sequence[Outlook], rows: _Rows) -> Table:
+    context, base = rows.context, rows.outlooks
+    say, scale = context.say, scale_of(context, base[0])
+    baseline = rows.points([each.points for each in base])
+    columns = [*rows.names(), _estimates(scale, baseline, say("outlook.baseline"))]
+    found = {(o.scenario, o.unit): o.points for o in scenarios}
+    for name in dict.fromkeys(str(name) for name, _ in found):
+        points = rows.points([found.get((name, each.unit), ()) for each in base])
+        gaps = scale.cells((p.difference if p else None for p in points), signed=True)
+        columns.append(_estimates(scale, points, say("outlook.table.forecast"), name))
+        columns.append(cells.Column(say("outlook.table.difference"), gaps, name))
+    outcome = scale.titled(context.part_label(base[0].outcome))
+    notes = [say("outlook.scenario.note", model=context.quoted(base[0].model)), rows.note]
+    caption = say("outlook.scenario.caption", outcome=outcome)
+    return cells.column_table(table_id, caption, columns, notes)
 
 
 def _assumptions(
@@ -145,7 +155,9 @@ def _assumptions(
     """A panel's paths differ by unit, so it has only their sources."""
     say, horizon = context.say, len(backtest.counts)
     rows: dict[tuple[str, str], Assumption] = {}
-    for each in (*own, *scenarios):
+    # A scenario is read against its own model's baseline paths.
+    others = dict.fromkeys(each.model for each in scenarios)
+    for each in (*own, *(o for model in others for o in baselines(context, model)), *scenarios):
         for path in (
             a for a in each.assumptions if each.scenario is None or a.source == "scenario"
         ):
@@ -154,8 +166,7 @@ def _assumptions(
                     "outlook.source.scenario", name=say("common.quoted", name=each.scenario)
                 )
             else:
-                key = "partly" if 0 < path.given < horizon else path.source
-                source = say(f"outlook.source.{key}", n=path.given)
+                source = say(f"outlook.source.{source_of(path, horizon)}", n=path.given)
             label = Scale(context, path.variable.text, 0).titled(context.part_label(path.variable))
             rows.setdefault((label, source), path)
     if not rows:

@@ -94,7 +94,7 @@ def record_tables(context: Context) -> list[Block]:
         label = scale.titled(context.part_label(outlook.outcome))
         moves = [each for each in record.moves if each.outcome == outcome]
         scores = [each for each in record.scores if each.outcome == outcome]
-        vintages = [v for v in record.vintages if v.outcome == outcome and any(v.actual)]
+        vintages = [v for v in record.vintages if v.outcome == outcome and set(v.actual) - {None}]
         if any(move.now != move.before for move in moves):
             blocks.append(_moves(f"table-outlook-moves{suffix}", scale, label, moves))
         if len(vintages) == 1:

@@ -2,22 +2,38 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from reportgen.report.labels import with_inside
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.outlook_scale import Scale, coverage, period_word
-from reportgen.schema.analysis import Finding
-from reportgen.schema.outlook import Backtest, Outlook, Point
+from reportgen.schema.analysis import LEVEL, Finding
+from reportgen.schema.models import Part
+from reportgen.schema.outlook import Assumption, Backtest, Outlook, Point
 
 _MOST_UNITS = 3
-_NEGLIGIBLE = 0.02
-"""An error within this share of a benchmark's is about the same."""
 
 
 def baselines(context: Context, model: str) -> list[Outlook]:
     return [o for o in context.analysis.outlook if o.model == model and o.scenario is None]
 
 
+def source_of(path: Assumption, horizon: int) -> str:
+    return "partly" if 0 < path.given < horizon else path.source
+
+
 def scale_of(context: Context, outlook: Outlook) -> Scale:
     return Scale.of(context, outlook.outcome.text, outlook.points)
+
+
+def _is_probability(context: Context, outlook: Outlook) -> bool:
+    return context.fits[outlook.model].traits.family == "binomial"
+
+
+def _subject(context: Context, outlook: Outlook) -> str:
+    label = context.outcome_label(context.fits[outlook.model])
+    if _is_probability(context, outlook):
+        forms = ("outlook.probability", "outlook.probability_inside")
+        return with_inside(*(context.say(form, outcome=label) for form in forms))
+    return label
 
 
 def _backtest_of(finding: Finding, context: Context) -> Backtest:
@@ -38,10 +54,7 @@ def _ends(context: Context, scale: Scale, points: Sequence[Point]) -> str:
 
 def _outlook(finding: Finding, context: Context) -> str:
     say, own = context.say, baselines(context, finding.values["model"])
-    first, fit = own[0], context.fits[finding.values["model"]]
-    label = context.outcome_label(fit)
-    if fit.traits.family == "binomial":
-        label = say("outlook.probability", outcome=label)
+    first, label = own[0], _subject(context, own[0])
     sentences = []
     if len(own) > _MOST_UNITS:
         ordered = sorted(own, key=lambda each: each.points[-1].estimate)
@@ -64,8 +77,14 @@ def _outlook(finding: Finding, context: Context) -> str:
                 interval=scale.interval(point),
             )
         )
-    for source in ("file", "autoregression", "last_value"):
-        paths = dict.fromkeys(a.variable for o in own for a in o.assumptions if a.source == source)
+    sources: dict[Part, set[str]] = {}
+    for each in baselines(context, first.model):
+        for path in each.assumptions:
+            sources.setdefault(path.variable, set()).add(source_of(path, len(each.points)))
+    for source in ("file", "partly", "autoregression", "last_value"):
+        paths = [
+            p for p, all_ in sources.items() if source in (all_ if len(all_) == 1 else ["partly"])
+        ]
         if paths:
             names = say.listed([context.part_label(part) for part in paths], most=4)
             sentences.append(say(f"outlook.assumes.{source}", names=names, n=len(paths)))
@@ -84,11 +103,21 @@ def _scenarios(finding: Finding, context: Context) -> str:
         key = "one" if len(own) == 1 else "panel"
         if not any(point.difference for each in own for point in each.points):
             key = "none"
+        baseline = say("outlook.scenario.baseline")
+        if own[0].model != backtest.model:
+            # Its baseline is not the outlook's, and the reader will subtract.
+            baseline = say(
+                f"outlook.scenario.{'own_baseline' if len(own) == 1 else 'own_baselines'}",
+                model=context.quoted(own[0].model),
+                value=scale.value(last.estimate - gaps[0]),
+            )
         sentences.append(
             say(
                 f"outlook.scenario.{key}",
                 name=say("common.quoted", name=name),
-                outcome=context.part_label(own[0].outcome),
+                outcome=_subject(context, own[0]),
+                baseline=baseline,
+                ahead=period_word(context, backtest.per_year, last.step),
                 period=last.name,
                 value=scale.value(last.estimate),
                 size=scale.change(abs(sum(gaps)) / len(gaps)).lstrip("+"),
@@ -98,11 +127,8 @@ def _scenarios(finding: Finding, context: Context) -> str:
         if key == "one" and abs(widest.difference or 0) > 1.5 * abs(gaps[0]):
             change = scale.change(widest.difference or 0)
             sentences.append(say("outlook.scenario.widest", period=widest.name, change=change))
-    if others := [m for m in dict.fromkeys(o.model for o in found) if m != backtest.model]:
-        quoted = context.quoted(backtest.model)
-        sentences.append(
-            say("outlook.scenario.other", models=list(map(context.quoted, others)), model=quoted)
-        )
+    if any(each.model != backtest.model for each in found):
+        sentences.append(say("outlook.scenario.other", model=context.quoted(backtest.model)))
     return say.sentences(*sentences)
 
 
@@ -110,12 +136,10 @@ def _backtest(finding: Finding, context: Context) -> str:
     say, test = context.say, _backtest_of(finding, context)
     ahead = period_word(context, test.per_year, len(test.counts))
     model = context.quoted(test.model)
-    sentences = [say(f"outlook.chosen.{test.reason}", model=model, n=len(test.rmse), ahead=ahead)]
+    reason = "best_tied" if test.reason == "best" and test.tied else test.reason
+    sentences = [say(f"outlook.chosen.{reason}", model=model, n=len(test.rmse), ahead=ahead)]
     if test.model in test.rmse:
-        steps = dict.fromkeys([0, len(test.counts) - 1])
-        verdicts = [_against_benchmarks(context, test, step) for step in steps]
-        joined = say("outlook.verdict.separator").join(verdicts)
-        sentences.append(say("outlook.verdict.text", n=test.origins, verdicts=joined))
+        sentences.append(_against_benchmarks(context, test))
     if test.held:
         level, shares = list(test.held.items())[-1]
         pairs = [(s, n) for s, n in zip(shares, test.counts, strict=True) if s is not None]
@@ -127,17 +151,36 @@ def _backtest(finding: Finding, context: Context) -> str:
     return say.sentences(*sentences)
 
 
-def _against_benchmarks(context: Context, test: Backtest, step: int) -> str:
-    kind = min(test.benchmarks, key=lambda kind: test.benchmarks[kind][step] or 0.0)
-    own, other = test.rmse[test.model][step] or 0.0, test.benchmarks[kind][step] or 0.0
-    gap = own / other - 1 if other else float(own > 0)
-    verdict = "same" if abs(gap) < _NEGLIGIBLE else "larger" if gap > 0 else "smaller"
-    return context.say(
-        f"outlook.verdict.{verdict}",
-        ahead=period_word(context, test.per_year, step + 1),
-        share=f"{abs(gap):,.0%}",
-        benchmark=context.say(f"outlook.guess.{kind}"),
+def _against_benchmarks(context: Context, test: Backtest) -> str:
+    """At the first and last step. A lead is a win only where it is beyond chance."""
+    say, clauses = context.say, dict[tuple[str, str], list[str]]()
+    for step in dict.fromkeys([0, len(test.counts) - 1]):
+        errors = {kind: each[step] or 0.0 for kind, each in test.benchmarks.items()}
+        kind = min(errors, key=errors.__getitem__)
+        own = test.rmse[test.model][step] or 0.0
+        gap = own / errors[kind] - 1 if errors[kind] else 0.0
+        share, chance = f"{abs(gap):,.0%}", test.p_values[step] if test.p_values else None
+        verdict = "lost" if own >= errors[kind] else "unclear"
+        if chance is not None and chance < LEVEL:
+            verdict = "won"
+        size = "same" if share == "0%" else "larger" if gap > 0 else "smaller"
+        clauses.setdefault((verdict, kind), []).append(
+            say(
+                f"outlook.verdict.{size if errors[kind] else 'exact'}",
+                ahead=period_word(context, test.per_year, step + 1),
+                share=share,
+            )
+        )
+    verdicts = (
+        say(
+            f"outlook.verdict.{verdict}",
+            benchmark=say(f"outlook.guess.{kind}"),
+            steps=say(f"outlook.verdict.{'and' if verdict == 'won' else 'or'}").join(steps),
+        )
+        for (verdict, kind), steps in clauses.items()
     )
+    joined = say("outlook.verdict.separator").join(verdicts)
+    return say("outlook.verdict.text", n=test.origins, verdicts=joined)
 
 
 def _moved(finding: Finding, context: Context) -> str:
@@ -175,15 +218,16 @@ def _track_record(finding: Finding, context: Context) -> str:
     outlook = next(
         o for o in context.analysis.quoted_outlooks if o.outcome.text == scores[0].outcome
     )
-    count, level = sum(s.count for s in scores), max(scores[0].held, key=float)
+    count, level = sum(s.count for s in scores), max(scores[0].held, key=float, default="")
     judged = [score for score in scores if level in score.held]
     bias = sum(score.mean_error * score.count for score in scores) / count
+    inside = round(sum(score.held[level] * score.count for score in judged))
     return context.say(
-        "outlook.record.text",
+        f"outlook.record.{'text' if level else 'bias_only'}",
         n=count,
         judged=sum(score.count for score in judged),
-        inside=round(sum(score.held[level] * score.count for score in judged)),
-        level=coverage(level),
+        inside=inside,
+        level=coverage(level or 0),
         size=scale_of(context, outlook).change(abs(bias)).lstrip("+"),
         side=context.say(f"outlook.record.{'above' if bias > 0 else 'below'}"),
     )

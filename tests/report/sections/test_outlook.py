@@ -1,7 +1,8 @@
 """The outlook as a reader meets it."""
 
+import openpyxl
 import pytest
-from support.outlook import forecast, monthly, panel
+from support.outlook import forecast, message, monthly, panel
 
 from reportgen.report.document import Figure, Paragraph
 
@@ -44,4 +45,33 @@ def test_a_scenario_comes_from_a_model_that_has_its_variable():
         ("own", None),
         ("oil", "High"),
     ]
-    assert "come from “oil”" in report.to_dict()["findings"][1]["message"]
+    baseline = report.analysis.outlook[1].points[-1].estimate
+    assert f"the baseline of {baseline:.1f} from “oil”" in message(report, "scenarios")
+    assert "Its own past" in str(report.tables["table-assumptions"])
+
+
+def test_a_path_that_the_file_only_begins_is_not_said_to_be_given():
+    frame = monthly(40)
+    frame.loc[38:, "y"] = None
+    assert "as the data gives it" in message(forecast(frame, "y ~ x", 2), "outlook")
+    assert "as far as it goes" in message(forecast(frame, "y ~ x", 3), "outlook")
+
+
+def test_a_binary_outcome_is_always_spoken_of_as_a_probability():
+    frame = monthly(60).eval("up = 1 * (y > 2)")
+    report = forecast(frame, "up ~ x", 2, {"High": {"x": 2}}, {"kind": "logit"})
+    assert message(report, "outlook").startswith("The probability of up is")
+    assert ", the probability of up would be" in message(report, "scenarios")
+
+
+def test_a_long_panel_is_cut_on_the_page_and_whole_in_excel(tmp_path):
+    data = {"time": "t", "unit": "firm"}
+    report = forecast(panel(41, 16), "y ~ lag(y) + x", 6, {"High": {"x": 2}}, data=data)
+    report.save(tmp_path / "panel.xlsx")
+    sheets = openpyxl.load_workbook(tmp_path / "panel.xlsx").worksheets
+    expected = [p.estimate for o in report.analysis.outlook if not o.scenario for p in o.points]
+    for table_id, sheet in zip(("table-outlook", "table-scenarios"), sheets[1:], strict=False):
+        page = next(b for b in report.document.blocks() if getattr(b, "id", "") == table_id)
+        assert (len(page.body), len(report.tables[table_id])) == (41 * 2, 41 * 6)
+        found = [cell.value for cell in sheet["C"] if isinstance(cell.value, float)]
+        assert found == pytest.approx(expected)
