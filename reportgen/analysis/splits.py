@@ -17,7 +17,8 @@ from reportgen.analysis.model_data import involves
 from reportgen.design.coding import Indices, Layout
 from reportgen.design.expression import CROSS, Call, Node, text
 from reportgen.design.scope import located
-from reportgen.linalg.inference import Inference
+from reportgen.linalg.regression import Regression
+from reportgen.linalg.short_spans import is_one_series, on_short_spans
 from reportgen.models.base import FittedModel
 from reportgen.models.ols import fit_ols
 from reportgen.schema.columns import SplitTest
@@ -62,16 +63,16 @@ def _tests(groups: Sequence[FittedModel], focus: Sequence[Node]) -> Iterator[Spl
         yield replace(blank, untested="too_large")
     else:
         with located(f"the test across the groups of '{name}'"):
-            inference, position = _crossed(groups)
+            regression, position = _crossed(groups)
 
         def tested(terms: Sequence[str], **subject: Any) -> SplitTest:
             pairs = [(group, term) for term in terms for group in range(1, len(groups))]
-            if inference is None or not all((g, t) in position for g, t in _with_first(pairs)):
+            if regression is None or not all((g, t) in position for g, t in _with_first(pairs)):
                 return replace(blank, untested="no_errors", terms=len(terms), **subject)
-            matrix = np.zeros((len(pairs), len(inference.beta)))
+            matrix = np.zeros((len(pairs), len(regression.inference.beta)))
             for row, (group, term) in zip(matrix, pairs, strict=True):
                 row[[position[group, term], position[0, term]]] = 1, -1
-            return replace(blank, terms=len(terms), **subject | wald_fields(inference, matrix))
+            return replace(blank, terms=len(terms), **subject | _wald(regression, matrix))
 
         yield from (tested([term], term=term) for term in terms)
         for variable in focus:
@@ -79,6 +80,12 @@ def _tests(groups: Sequence[FittedModel], focus: Sequence[Node]) -> Iterator[Spl
                 yield tested(own, variable=text(variable))
         if slopes:
             yield tested(slopes)
+
+
+def _wald(regression: Regression, matrix: np.ndarray) -> dict[str, Any]:
+    if is_one_series(regression):
+        return wald_fields(on_short_spans(regression, matrix), np.eye(len(matrix)))
+    return wald_fields(regression.inference, matrix)
 
 
 def _involving(model: FittedModel, variable: Node) -> list[str]:
@@ -145,7 +152,7 @@ def _standing_in(model: FittedModel, estimated_anywhere: set[str]) -> set[str]:
     return found
 
 
-def _crossed(groups: Sequence[FittedModel]) -> tuple[Inference | None, Position]:
+def _crossed(groups: Sequence[FittedModel]) -> tuple[Regression | None, Position]:
     first = groups[0].data
     assert first.task.split is not None and first.task.estimator is not None
     split = Call("C", (first.task.split,))
@@ -175,7 +182,7 @@ def _crossed(groups: Sequence[FittedModel]) -> tuple[Inference | None, Position]
     fit = fit_ols if first.traits.penalised else first.task.estimator.load()
     together = fit(data)[0]
     at = {column: position for position, column in enumerate(together.params.columns)}
-    return together.inference, {
+    return together.regression, {
         (group, name): at[column]
         for group, (model, columns) in enumerate(zip(groups, terms, strict=True))
         for name, column in zip(model.data.names(model.params.columns), columns, strict=True)
