@@ -190,7 +190,14 @@ def _described(tables: list[ModelData], examined: list[Examined]) -> list[tuple[
     columns = [(data.design, data.layout.outcome) for data in tables]
     columns += [(data.design, column) for data in tables for column in sorted(data.focus)]
     models = sorted((each.model for each in examined), key=lambda m: (m.traits.selected, m.df))
-    return columns + [(m.data.design, column) for m in models for column in m.params.columns]
+    columns += [(m.data.design, column) for m in models for column in m.params.columns]
+    # Each is described on the rows of the spec's first model that has it.
+    first = {
+        data.design.name(column): (data.design, column)
+        for data in reversed(tables)
+        for column in (data.layout.outcome, *data.layout.regressors)
+    }
+    return [first.get(design.name(column), (design, column)) for design, column in columns]
 
 
 def _require_distinct(names: Sequence[str]) -> None:

@@ -34,13 +34,18 @@ Position = dict[tuple[int, str], int]
 
 def split_tests(models: Iterable[FittedModel], focus: Sequence[Node]) -> tuple[SplitTest, ...]:
     """For each split: of each term, of each focus variable's terms, and last of all slopes."""
-    splits: dict[object, list[FittedModel]] = {}
+    splits: dict[tuple[object, ...], list[FittedModel]] = {}
     for model in models:
         task = model.data.task
         if task.split and model.no_inference != "selection":
-            key = task.parent, task.formula.outcome, model.name.removeprefix(task.name)
-            splits.setdefault(key, []).append(model)
-    return tuple(test for groups in splits.values() for test in _tests(groups, focus))
+            method = model.name.removeprefix(task.name)
+            splits.setdefault((task.parent, task.formula.outcome, method), []).append(model)
+    tested: dict[object, list[FittedModel]] = {}
+    for key, groups in splits.items():
+        # Double selection gives way to its row with all the controls, if every group has one.
+        rival = key[:2] if groups[0].data.task.treatment else key
+        tested[rival] = max(groups, tested.get(rival, []), key=len)
+    return tuple(test for groups in tested.values() for test in _tests(groups, focus))
 
 
 def _tests(groups: Sequence[FittedModel], focus: Sequence[Node]) -> Iterator[SplitTest]:
@@ -106,8 +111,8 @@ def _comparable(groups: Sequence[FittedModel]) -> list[str]:
     """The terms that have an estimate with one meaning in every group."""
     estimated = [model.data.names(model.params.columns) for model in groups]
     shared = set.intersection(*map(set, estimated))
-    if treatment := groups[0].treatment:
-        return [treatment.treatment]
+    if groups[0].data.task.treatment:
+        return list(groups[0].data.names(groups[0].data.layout.terms[0]))
     anywhere = set().union(*estimated)
     for model in groups:
         shared -= _standing_in(model, anywhere)

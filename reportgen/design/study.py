@@ -20,6 +20,7 @@ from reportgen.design.future import check_forecast
 from reportgen.design.leaks import find_leak
 from reportgen.design.margins import MarginsTask, resolve_margins
 from reportgen.design.model_tests import Tests, read_tests
+from reportgen.design.references import with_one_reference
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
 from reportgen.design.splits import split_tasks
@@ -84,6 +85,7 @@ def plan_study(spec: Spec, dataset: Dataset) -> Study:
     if scope.calls(chain(*(task.variables for task in tasks)), *LEARNED):
         variables = replace(variables, teaching_rows=_teaching_rows(spec, variables))
     tasks, left_out = narrow_dots(variables, tasks)
+    tasks = [with_one_reference(variables, task) for task in tasks]
     check_forecast(spec, variables, tasks)
     sampler = Sampler(spec, variables)
     tasks = split_tasks(sampler, tasks)

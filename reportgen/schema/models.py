@@ -243,7 +243,7 @@ class Effect:
     by: str | None = None
     at: str | None = None
     against: str | None = None
-    doubt: Literal["common_trend", "unit_roots", "short_panel"] | None = None
+    doubt: Literal["common_trend", "unit_roots", "short_panel", "staggered"] | None = None
     """Why there is no interval, though the model has standard errors."""
     also: tuple["Effect", ...] = ()
     """Other readings, which page one gives beside this one."""

@@ -131,10 +131,9 @@ def test_a_lasso_is_split_and_only_its_treatment_is_tested():
     assert (len(plain.analysis.lasso_paths), plain.analysis.splits) == (2, ())
     report = reportgen.run({"lasso": [lasso | {"treatment": "d", "rules": []}]}, PANEL)
     first, second = (
-        fit.treatment.selected_controls.estimate
-        for fit in report.analysis.models
-        if fit.kind == "double_selection"
+        smf.ols("y ~ d + x + z1 + z2", rows).fit().params["d"] for _, rows in PANEL.groupby("late")
     )
+    assert len({test.columns for test in report.analysis.splits}) == 1
     assert {test.term for test in report.analysis.splits} == {"d", None}
     assert split_test(report, "d").estimate == pytest.approx(second - first)
 

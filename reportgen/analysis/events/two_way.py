@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.analysis.effects.units import in_units
+from reportgen.analysis.effects.variables import doubted
 from reportgen.analysis.events.cohorts import NoEventStudyError
 from reportgen.analysis.events.estimate import (
     Setup,
@@ -44,7 +45,10 @@ class Corrected:
 
 
 def correct_staggered(study: Study, model: FittedModel, effects: tuple[Effect, ...]) -> Corrected:
-    """The model's effects, with an ATT in place of each one of a staggered treatment."""
+    """The model's effects, with an ATT in place of each one of a staggered treatment.
+
+    One that cannot be corrected loses its interval, which would not allow for the bias.
+    """
     found, studies, uncorrected = list(effects), [], {}
     for setup in _staggered(study, model) if effects else ():
         term = model.data.design.coder.terms[setup.treatment]
@@ -61,6 +65,8 @@ def correct_staggered(study: Study, model: FittedModel, effects: tuple[Effect, .
                 reason = error.reason
         if reason:
             uncorrected[plain.variable] = reason
+            for at in own:
+                found[at] = doubted(found[at], "staggered")
             continue
         blank = Effect(plain.variable, plain.change, plain.response, 0.0, None, None, None, None)
         blank = replace(blank, level=plain.level, reference=plain.reference, reading="att")

@@ -81,7 +81,10 @@ def _finding(
     groups = [fit for fit in fits if _is_other_group(fit, quoted)]
     rest = [fit for fit in fits if fit is not quoted and not _is_other_group(fit, quoted)]
     effects = effects_of(quoted, variable)
-    two_way = _two_way(analysis, [quoted, *rest], variable)
+    # The two-way model to set beside an event study is the one with the same controls.
+    terms = {row.term for row in quoted.coefficients}
+    nearest = sorted(rest, key=lambda fit: len(terms ^ {row.term for row in fit.coefficients}))
+    two_way = _two_way(analysis, [quoted, *nearest], variable)
     # The table shows such a model's own coefficient, so its ATT would be taken for that.
     rest = [fit for fit in rest if not _two_way(analysis, [fit], variable)]
     is_fullest = bool(rest) and parameters(fullest(rest)) < parameters(quoted)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from reportgen.analysis.findings.stand_ins import stand_in
 from reportgen.analysis.findings.subjects import fullest, is_main
 from reportgen.analysis.multiplicity import holm, outcome_families
 from reportgen.schema.analysis import LEVEL, Analysis, Finding
@@ -35,26 +36,40 @@ def _splits(analysis: Analysis) -> Iterator[Finding]:
             "p_value": lead.p_value,
             "differ": None if lead.p_value is None else lead.p_value < LEVEL,
             "untested": lead.untested,
+            "two_way_only": any(stand_in(analysis, analysis.model(name)) for name in columns),
             "slopes_p_value": slopes.p_value if slopes.terms > lead.terms else None,
         }
         yield Finding("split_test", "info", values)
 
 
 def _outcomes(analysis: Analysis) -> Iterator[Finding]:
-    """For the focus, where it has one coefficient to speak of."""
+    """For the first focus term, and for the other levels of its category."""
     for family in outcome_families(analysis.models):
         known = {term for fit in family for term in fit.adjusted_p_values}
-        for term in [term for term in analysis.focus_terms if term in known][:1]:
-            fits = [fit for fit in family if term in fit.adjusted_p_values]
-            plain = [c.p_value or 0.0 for fit in fits for c in fit.coefficients if c.term == term]
-            values = {
-                "model": fits[0].name,
-                "variable": term,
-                "count": len(fits),
-                "unadjusted": sum(p_value < LEVEL for p_value in plain),
-                "significant": [fit.name for fit in fits if fit.adjusted_p_values[term] < LEVEL],
-            }
-            yield Finding("many_outcomes", "info", values)
+        if terms := [term for term in analysis.focus_terms if term in known]:
+            group = analysis.terms[terms[0]].group
+            levels = [term for term in terms if analysis.terms[term].group == group]
+            first, *rest = (_across_outcomes(analysis, family, term) for term in levels)
+            yield Finding("many_outcomes", "info", first | {"other_levels": rest})
+
+
+def _across_outcomes(analysis: Analysis, family: list[Fit], term: str) -> dict[str, Any]:
+    """Of the estimates that page one quotes: an event study's, where that stands in."""
+    plain, is_att = {}, False
+    for fit in (fit for fit in family if term in fit.adjusted_p_values):
+        row = next(c for c in fit.coefficients if c.term == term)
+        if (study := stand_in(analysis, fit)) and study.treatment == term:
+            row, is_att = study.att, True
+        plain[fit.name] = 1.0 if row.p_value is None else row.p_value
+    adjusted = zip(plain, holm(list(plain.values())), strict=True)
+    return {
+        "model": next(iter(plain)),
+        "variable": term,
+        "att": is_att,
+        "count": len(plain),
+        "unadjusted": sum(p_value < LEVEL for p_value in plain.values()),
+        "significant": [name for name, p_value in adjusted if p_value < LEVEL],
+    }
 
 
 def _hypotheses(analysis: Analysis) -> Iterator[Finding]:

@@ -1,7 +1,9 @@
 """Effects in the data's own units, and how far they depend on the kind of standard error."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from reportgen.analysis.findings.stand_ins import stand_in
 from reportgen.report import numbers
 from reportgen.report.document import Block, Cell, RowGroup, Table
 from reportgen.report.sections import cells
@@ -61,14 +63,20 @@ def effects_table(context: Context) -> Table | None:
     rows = [row for panel in panels.values() for row in panel]
     if all(_is_coefficient(effect) for _, effect in rows):
         return None
-    fits = list({fit.name: fit for fit, _ in rows}.values())
+    fits = {fit.name: fit for fit, _ in rows}
+    corrected = {
+        fit.name: replace(fit, errors=study.errors)
+        for fit, effect in rows
+        if effect.reading == "att" and (study := stand_in(context.analysis, fit))
+    }
     names = (context.model_label(fit.name) for fit, _ in rows)
     columns = [
         cells.text_column(say("common.heading.model"), names),
         *estimate_columns(context, [effect for _, effect in rows]),
     ]
     notes = say.sentences(
-        errors_note(context, fits),
+        say("effects.stand_in", models=list(map(context.quoted, corrected))) if corrected else "",
+        errors_note(context, list((fits | corrected).values())),
         say("effects.averaged") * any(effect.averaged for _, effect in rows),
         say("effects.percent") * any(effect.response == "percent" for _, effect in rows),
     )

@@ -76,7 +76,7 @@ class _Headline:
             self._one() if alone else self._levels(),
             say("headline.includes_zero") if unsettled and not irregular else "",
             *interval_sentences(self.context, self.fit, first, partial(self._amount, effect=first)),
-            self._groups() if "groups" in values else "",
+            *(map(self._groups, values["effects"][:MOST_NAMES]) if "groups" in values else ()),
             self._two_way() if "two_way" in values else "",
             self._own_rows() if "own_rows" in values else "",
             self._others() if values["others"] else "",
@@ -139,10 +139,12 @@ class _Headline:
         key = "each_difference" if by_third else "each"
         yield say(f"headline.also.{key}", readings=each) if each else ""
         for effect in (effect for effect in also if effect["reading"] != "at"):
-            yield say(f"headline.also.{effect['reading']}", **self._figures(effect))
+            is_ratio = (effect["reading"], effect["response"]) == ("difference", "percent")
+            key = "ratio" if is_ratio else effect["reading"]
+            yield say(f"headline.also.{key}", **self._figures(effect))
 
-    def _groups(self) -> str:
-        """The same estimate in the other groups of a split. Many levels are left to the table."""
+    def _groups(self, quoted: Values) -> str:
+        """The same estimate in the other groups of a split."""
         same = ("change", "step", "level", "reference", "reading", "at")
         readings = [
             self.say(
@@ -152,20 +154,23 @@ class _Headline:
             )
             for group in self.values["groups"]
             for effect in group["effects"]
-            if all(effect[key] == self.first[key] for key in same)
+            if all(effect[key] == quoted[key] for key in same)
         ]
         if not readings:
             return ""
         key = "others" if len(self.values["effects"]) == 1 else "others_at_level"
         listed = self.say.listed(readings, MOST_NAMES)
-        return self.say(f"tables.groups.{key}", readings=listed, level=self.first["level"])
+        return self.say(f"tables.groups.{key}", readings=listed, level=quoted["level"])
 
     def _two_way(self) -> str:
         plain, say = self.values["two_way"], self.say
         own = plain["model"] == self.values["model"]
         model = quoted_model(plain["model"], self.context)
         estimate = self._amount(plain["effect"]["estimate"], plain["effect"])
-        return say(f"events.two_way.{'own' if own else 'other'}", model=model, estimate=estimate)
+        findings = self.context.analysis.findings
+        explained = next(each.values for each in findings if "two_way" in each.values)
+        key = "again" if explained != self.values else "own" if own else "other"
+        return say(f"events.two_way.{key}", model=model, estimate=estimate)
 
     def _own_rows(self) -> str:
         alone = self.values["own_rows"]

@@ -39,10 +39,17 @@ def _split(values: Values, context: Context) -> list[str]:
     if (p_value := values["slopes_p_value"]) is not None:
         verdict = "differ" if p_value < LEVEL else "alike"
         sentences.append(say(f"tables.groups.slopes_{verdict}", p=p_value))
+    if values.get("two_way_only"):
+        sentences.append(say("tables.groups.two_way"))
     return sentences
 
 
 def _outcomes(values: Values, context: Context) -> list[str]:
+    levels = [values, *values.get("other_levels", ())][:MOST_NAMES]
+    return [sentence for level in levels for sentence in _outcomes_of_term(level, context)]
+
+
+def _outcomes_of_term(values: Values, context: Context) -> list[str]:
     say, fit = context.say, context.fits[values["model"]]
     outcomes = [context.outcome_label(context.fits[name]) for name in values["significant"]]
     verdict = "none" if not outcomes else "all" if len(outcomes) == values["count"] else "some"
@@ -50,7 +57,10 @@ def _outcomes(values: Values, context: Context) -> list[str]:
         say(
             f"tables.outcomes.{verdict}",
             model=context.table_label(fit, by="split"),
-            variable=context.label(values["variable"]),
+            subject=say(
+                f"tables.outcomes.{'att' if values.get('att') else 'coefficient'}",
+                variable=context.label(values["variable"]),
+            ),
             n=values["count"],
             kept=len(outcomes),
             outcomes=say.listed(outcomes, MOST_NAMES),

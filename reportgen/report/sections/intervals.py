@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from reportgen.analysis.findings.stand_ins import stand_in
 from reportgen.report import numbers
 from reportgen.report.document import Cell
 from reportgen.report.sections.context import Context
@@ -19,6 +20,8 @@ def interval_sentences(
 ) -> Iterator[str]:
     """For the headline's `effect`, whose values `figure` writes."""
     say, errors = context.say, fit.errors
+    if effect["reading"] == "att" and (study := stand_in(context.analysis, fit)):
+        errors = study.errors
     if robust := effect.get("robust_set"):
         pieces = robust["pieces"]
         if is_one_interval(pieces):
