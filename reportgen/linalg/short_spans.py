@@ -27,7 +27,7 @@ def is_one_series(regression: Regression) -> bool:
 def on_short_spans(regression: Regression, matrix: np.ndarray) -> Inference | None:
     """For matrix @ β, or None if there are fewer cosines than restrictions.
 
-    The q contrasts are W′y, scaled so that W′ΩW = I. Their variance is estimated as Σ_j G_j′y·y′G_j,
+    The q contrasts are W′y, scaled so that W′ΩW = I. Their variance is taken from Σ_j G_j′y·y′G_j,
     with G_j the residuals of W times cosine j. That is divided by its mean Σ_j G_j′ΩG_j, and taken
     as the Wishart with the same total variance (Pustejovsky and Tipton, 2018).
     """

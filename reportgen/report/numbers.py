@@ -42,9 +42,10 @@ def fixed(value: float, places: int, significant: int = 3) -> str:
     return _minus(f"{value:,.{places}f}")
 
 
-def rounded(value: float, places: int) -> str:
+def rounded(value: float, places: int, signed_zero: bool = False) -> str:
     """Exactly `places` after the point, for an author who asks for that."""
-    return _minus(f"{value:z,.{places}f}") if math.isfinite(value) else number(value)
+    zero = "" if signed_zero else "z"
+    return _minus(f"{value:{zero},.{places}f}") if math.isfinite(value) else number(value)
 
 
 def estimate_decimals(estimate: float, error: float | None, significant: int = 3) -> int:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from support.engine import table
-from support.tables import PANEL, body, exhibit, message, study
+from support.tables import PANEL, exhibit, message, study
 
 import reportgen
 from reportgen.design.level_order import in_numeric_order
@@ -90,14 +90,6 @@ def test_variables_are_described_on_the_rows_of_the_first_model_that_has_them():
     assert [row.mean for row in descriptions] == pytest.approx(
         PANEL[["y", "x", "d", "z1"]].mean().tolist()
     )
-
-
-def test_fixed_decimals_never_leave_a_row_of_zeros():
-    report = study(PANEL.assign(x=-1e4 * PANEL.x), {"table": {"decimals": 3}})
-    cells = dict(body(report))
-    expected = report.analysis.models[0].coefficients[1].estimate
-    assert float(cells["x"].replace("−", "-")) == pytest.approx(expected, rel=0.2)
-    assert len(cells["d"].partition(".")[2]) == 3
 
 
 def test_a_difference_of_two_percentages_is_called_a_ratio():

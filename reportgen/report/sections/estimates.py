@@ -34,16 +34,15 @@ def show(context: Context, item: Estimate | None, least_places: int = 0) -> Show
         return Shown(Cell(context.say("estimates.omitted"), style="muted"))
     digits, decimals = context.spec.table.digits, context.spec.table.decimals
     places = max(numbers.estimate_decimals(item.estimate, item.std_error, digits), least_places)
-    if decimals is not None and not round(max(abs(item.estimate), item.std_error or 0), decimals):
-        # 0.000*** over (0.000) would give neither sign nor size.
-        decimals, places, digits = None, numbers.decimals(item.std_error or item.estimate, 1), 1
+    # An estimate that is clearly negative keeps its sign, even where it rounds to zero.
+    is_negative = item.ci_high is not None and item.ci_high < 0
 
     def cell(value: float | None) -> Cell:
         if value is None:
             return BLANK
         if decimals is None:
             return Cell(numbers.fixed(value, places, digits), value)
-        return Cell(numbers.rounded(value, decimals), value)
+        return Cell(numbers.rounded(value, decimals, is_negative), value)
 
     interval = BLANK
     if item.ci_low is not None and item.ci_high is not None:

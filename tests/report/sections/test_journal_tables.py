@@ -27,7 +27,7 @@ def test_fixed_decimals_numbers_clusters_and_the_mean():
     ]
     rows = {name: cells for name, *cells in body(report)}
     assert all(re.fullmatch(r"1,\d{3}\.\d\d", cell) for cell in rows["x"])
-    assert rows["d"] == ["", "0.00", "0.00"]
+    assert rows["d"] == ["", "−0.00", "−0.00"]
     assert rows["Mean of outcome"] == [f"{PANEL.y.mean():.2f}"] * 3
     assert rows["Clusters (firm)"] == ["", "", "29"]
 
