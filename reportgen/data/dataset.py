@@ -1,7 +1,7 @@
 """A table of typed columns, whatever it was read from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -100,6 +100,10 @@ class Dataset(ABC):
     @abstractmethod
     def column(self, name: str) -> Column:
         """Raises InputError where the column cannot be read without a guess."""
+
+    def longer_periods(self, name: str) -> Callable[[np.ndarray], np.ndarray] | None:
+        """For a column that a join repeats, such as a quarter's in its months: dates to periods."""
+        return None
 
     def unknown(self, name: str) -> str:
         """The message for a column that is not there."""

@@ -1,6 +1,6 @@
 """Some rows of some columns, small enough to send to another process."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ class Subset(Dataset):
         dataset.load(wanted)
         self._columns = {n: dataset.column(n).take(rows) for n in dataset.names if n in wanted}
         self.names = tuple(self._columns)
+        self._longer_periods = {name: dataset.longer_periods(name) for name in self.names}
         self.row_names = dataset.row_names
         self.labels = {name: text for name, text in dataset.labels.items() if name in wanted}
         self.places = dataset.places.take(rows)
@@ -39,6 +40,9 @@ class Subset(Dataset):
         if name not in self._columns:
             raise InputError(f"{self._reading.source}: column '{name}' was not read.")
         return self._columns[name]
+
+    def longer_periods(self, name: str) -> Callable[[np.ndarray], np.ndarray] | None:
+        return self._longer_periods.get(name)
 
     def reading(self) -> Reading:
         return self._reading

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.data.dataset import Column, Dataset
 from reportgen.design.calendar import Calendar
 from reportgen.design.categories import a_row_of_each, as_category, numbers_of
-from reportgen.design.expression import Name, Node, text
+from reportgen.design.expression import Name, Node, names_in, text
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError
 from reportgen.schema.reading import Reading
@@ -59,6 +59,21 @@ class Grid:
 
     def at(self, node: Node, units: np.ndarray, periods: np.ndarray) -> Column:
         return picked(self.column(node), np.where(periods < 0, -1, self.cells(units, periods)))
+
+    def known_until(self, node: Node, origins: np.ndarray) -> np.ndarray:
+        """The last period whose value was known at each of the units × `origins`.
+
+        A quarter's value, joined to its months, is not known until the last of them. The final
+        origin is today, when all that the data holds is known.
+        """
+        until = origins.copy()
+        for name in names_in(node):
+            if periods_of := self.source.dataset.longer_periods(name):
+                longer = periods_of(self.calendar.times).reshape(self.shape)
+                ends = np.where(longer[:, :-1] != longer[:, 1:], np.arange(self.shape[1] - 1), 0)
+                latest = np.maximum.accumulate(ends, axis=1)
+                until[:, :-1] = np.take_along_axis(latest, until[:, :-1], axis=1)
+        return until
 
     def cells(self, units: np.ndarray | int, periods: np.ndarray) -> np.ndarray:
         return units * self.shape[1] + periods

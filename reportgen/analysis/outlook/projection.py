@@ -52,7 +52,12 @@ class Projector:
         self.equation, self.refitter, self.origins = equation, refitter, origins
         self.grid: Grid = equation.grid
         self.algebra: Algebra = equation.algebra
-        self.refits = [refitter.at(cutoff) for cutoff in origins.max(axis=0).tolist()]
+        names = (*equation.drivers, *equation.carried)
+        self.known_until: dict[Node, np.ndarray] = {
+            name: self.grid.known_until(name, origins) for name in names
+        }
+        self._all_known = np.min([origins, *self.known_until.values()], axis=0)
+        self.refits = [refitter.at(cutoff) for cutoff in self._all_known.max(axis=0).tolist()]
         self.processes = {name: autoregression(node) for name, node in equation.drivers.items()}
         self._mixing: dict[int, np.ndarray] = {}
         self._units = self.grid.unit_of_row[refitter.rows]
@@ -144,7 +149,8 @@ class Projector:
         for name in (self.equation.base, *self.equation.drivers, *self.equation.carried):
             missing = self.grid.at(name, units[:, None], periods).missing
             gaps |= (missing & (periods > 0)).any(axis=0)
-        return int(steps[gaps].min(initial=1))
+        unpublished = (self.origins - self._all_known)[units, numbers].max()
+        return int(steps[gaps].min(initial=1 - unpublished))
 
     def _directions(self, first: int) -> np.ndarray:
         """Rows that move each source of error in turn, after one that moves nothing.
@@ -210,7 +216,9 @@ class _Run:
         if step <= 0:
             known = paths.evaluated(name, step)
             kept = known.values if known.kind == column.kind else numbers_of(known, text(name))
-            values = np.where(known.missing, values, kept)
+            until = self.projector.known_until.get(name, self.projector.origins)
+            is_early = paths.origins + step > until[self.units, self.numbers]
+            values = np.where(known.missing | is_early, values, kept)
         for node, given in fixed:
             if self.projector.algebra.base(node) == name:
                 given = paths.solved(node, step, given)

@@ -92,7 +92,8 @@ class Series:
     def _autoregression(self, node: Node) -> Autoregression:
         if node not in self._processes:
             values, grid = self.grid.numbers(node), self.grid
-            self._processes[node] = fit_autoregression(values, self.origins, grid.per_year)
+            until = grid.known_until(node, self.origins)
+            self._processes[node] = fit_autoregression(values, until, grid.per_year)
         return self._processes[node]
 
     def from_file(self, name: Node) -> np.ndarray:

@@ -1,5 +1,6 @@
 """`[[data.join]]`: the main table's rows, with the columns of other tables beside them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -42,7 +43,7 @@ class Joined(Combined):
         added = [name for name in table.names if name not in left_out]
         self._own, self._added = frozenset(main.names), frozenset(added)
         super().__init__([main, table], dict.fromkeys([*main.names, *added]), main.rows)
-        self.places = main.places
+        self.places, self._time = main.places, spec.time
 
     def _announce(self, names: list[str]) -> None:
         self._main.load(self._own.intersection(names))
@@ -59,6 +60,11 @@ class Joined(Combined):
                 f'rename = {{ "{name}" = "{name}_2" }}.'
             )
         return typed
+
+    def longer_periods(self, name: str) -> Callable[[np.ndarray], np.ndarray] | None:
+        if name in self._own:
+            return self._main.longer_periods(name)
+        return self._link.longer_periods(self._time)
 
     def _origin(self, rows: np.ndarray | None = None) -> Reading:
         main = made_from(self._main.reading() if rows is None else self._main.reading_for(rows))

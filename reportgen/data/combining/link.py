@@ -1,5 +1,6 @@
 """One `[[data.join]]`: which rows of the joined table belong to each row of the main one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -102,6 +103,13 @@ class Link:
             totals = totals.drop(self._timing.incomplete(rows, self._groups, self._units))
         values = totals.reindex(self._main_groups).to_numpy(float)
         return typed._replace(column=Column("number", values, rounding=column.rounding))
+
+    def longer_periods(self, time: str | None) -> Callable[[np.ndarray], np.ndarray] | None:
+        """Of the joined table, if it meets `time` and each holds several of the main table's."""
+        timing = self._timing if time == self._time else None
+        if timing and timing.main.frequency.is_finer_than(timing.joined.frequency):
+            return timing.frequency.periods
+        return None
 
     def _note_unfinished(self, name: str, rows: np.ndarray, timing: Timing) -> None:
         """`rows` are those with a value, in order of time."""

@@ -197,6 +197,23 @@ def test_later_data_cannot_change_an_origins_forecast(frame, spec):
     assert not np.isclose(after[:, :, ~known], before[:, :, ~known]).any()
 
 
+def test_a_quarters_value_is_not_known_before_its_last_month(tmp_path):
+    frame = monthly(60)
+    quarters = frame.groupby(frame.t.dt.to_period("Q")).x.mean()
+    frame = frame.drop(columns="x")
+
+    def past(quarters):
+        quarters.to_csv(tmp_path / "x.csv")
+        data = {"time": "t", "join": [{"path": tmp_path / "x.csv"}]}
+        return past_forecasts(frame, spec_of("y ~ lag(y) + x", data=data))
+
+    # 2013Q1 is months 36 to 38.
+    (cutoffs, before), (_, after) = past(quarters), past(quarters + 9 * (np.arange(20) >= 12))
+    assert np.isfinite(before[:, :, cutoffs == 37]).all()
+    np.testing.assert_allclose(after[:, :, cutoffs <= 37], before[:, :, cutoffs <= 37], rtol=1e-6)
+    assert not np.isclose(after[:, :, cutoffs == 38], before[:, :, cutoffs == 38]).any()
+
+
 def test_the_backtest_is_the_outlook_that_would_have_been_given():
     frame, formula = monthly(), "y ~ lag(y) + x"
     cutoffs, past = past_forecasts(frame, spec_of(formula))
