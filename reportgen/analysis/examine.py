@@ -15,7 +15,7 @@ from reportgen.design.tasks import ErrorChoice
 from reportgen.linalg.least_squares import Params
 from reportgen.linalg.regression import Regression
 from reportgen.models.base import FittedModel
-from reportgen.schema.models import ErrorCheck
+from reportgen.schema.models import ErrorCheck, Leak
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
         "folds": validator.plan,
         "column": model.data.task.column,
         "tests": tested_hypotheses(model, study.tests.get(model.data.task.name, {})),
-        "leak": model.data.task.leak,
+        "leak": _leak(study, model),
         "cv": validator.cv(model, trained),
         "test": validator.test(model),
     }
@@ -56,6 +56,13 @@ def examine(study: Study, validator: Validator, model: FittedModel) -> Examined:
             if drifts_apart(evidence["diagnostics"]):
                 evidence["effects"] = tuple(doubted(e, "unit_roots") for e in evidence["effects"])
     return Examined(replace(model, regression=None), validator, trained, evidence, ranked_by)
+
+
+def _leak(study: Study, model: FittedModel) -> Leak | None:
+    """Where nothing is validated, only a term made from the outcome's own statistics matters."""
+    leak = model.data.task.leak
+    flatters_fit = leak and leak.cause == "statistic" and not leak.in_outcome
+    return leak if study.spec.purpose == "compare" or flatters_fit else None
 
 
 def focus_effects(study: Study, model: FittedModel) -> Effects:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.analysis.effects.wandering import FEWEST_PERIODS, is_set_by_the_date, unit_root_lags
 from reportgen.analysis.validation import Validator
 from reportgen.linalg.least_squares import Params
 from reportgen.models.base import FittedModel
@@ -13,17 +14,15 @@ from reportgen.schema.analysis import LEVEL, CoefficientTrack, Forecast
 from reportgen.schema.models import Diagnostics, HypothesisTest
 from reportgen.system.quiet import quiet
 
-_FEWEST_PERIODS = 20
 _MOST_SERIES = 12
 _MOST_COINTEGRATED = 5
-_MOST_KINKS = 4
 _MOST_TRACKS = 4
 _MOST_PLOTTED = 2_000
 
 
 def with_unit_roots(diagnostics: Diagnostics, data: ModelData, params: Params) -> Diagnostics:
     design = data.design
-    if design.timeline is None or np.ptp(design.timeline[0]) or design.nobs < _FEWEST_PERIODS:
+    if design.timeline is None or np.ptp(design.timeline[0]) or design.nobs < FEWEST_PERIODS:
         return diagnostics
     from statsmodels.tsa.stattools import adfuller, coint
 
@@ -36,10 +35,10 @@ def with_unit_roots(diagnostics: Diagnostics, data: ModelData, params: Params) -
     series = {
         name: (values - values.mean()) / values.std()
         for name, values in raw.items()
-        if len(np.unique(values)) > 2 and _kinks(values) > _MOST_KINKS
+        if len(np.unique(values)) > 2 and not is_set_by_the_date(values)
     }
-    # Schwert's short rule: searching over lags would cost a regression for each.
-    lags = min(int(4 * (design.nobs / 100) ** 0.25), 12)
+    # Searching over lags would cost a regression for each.
+    lags = unit_root_lags(design.nobs)
     with quiet():
         tests = {n: _tau(adfuller(v, lags, autolag=None)) for n, v in series.items()}
         wandering = [name for name, test in tests.items() if test and (test.p_value or 0) > LEVEL]
@@ -49,12 +48,6 @@ def with_unit_roots(diagnostics: Diagnostics, data: ModelData, params: Params) -
             cointegration = _tau(coint(outcome, np.column_stack(others), maxlag=lags, autolag=None))
     roots = {name: test for name, test in tests.items() if test}
     return replace(diagnostics, unit_roots=roots, cointegration=cointegration)
-
-
-def _kinks(values: np.ndarray) -> int:
-    """None in a trend or its square, and one in the time since a reform."""
-    bends = np.diff(values, 2)
-    return int(np.count_nonzero(np.abs(bends - np.median(bends)) > 1e-9 * np.ptp(values)))
 
 
 def _tau(result: Sequence[float]) -> HypothesisTest | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.design.expression import CROSS, Call, Name, Node, is_call, names_in, text
+from reportgen.design.expression import CROSS, Call, Name, Node, children, is_call, names_in, text
 from reportgen.design.focus import is_calendar_name
 from reportgen.design.functions import DATE_PARTS
 from reportgen.design.tasks import Task
@@ -36,14 +36,25 @@ class _Panel:
         self.calendar = variables.calendar
 
     def unit(self) -> str | None:
-        """`unit`, else the absorbed factor with most levels that is not a division of time."""
+        """`unit`, else the fixed effect with most levels that is not a division of time."""
         for unit in self.task.errors.cluster:
             if self._levels(Name(unit)) > 1:
                 return unit
         if self.calendar:
             return None
-        factors = {node: self._levels(node) for node in self.task.absorb}
-        periods = [node for node in factors if all(map(self._is_time, self._parts(node)))]
+        written = [term[0] for term in self.task.formula.terms if len(term) == 1]
+        dummies = [node for node in written if self._is_category(node)]
+        if not (self.task.absorb or dummies):
+            return None
+        periods = [
+            node
+            for node in (*self.task.absorb, *written)
+            if (node not in written or node in dummies or self._is_named_as_time(node))
+            and all(map(self._is_time, self._parts(node)))
+        ]
+        others = [node for node in written if node not in periods]
+        assigned = (_variable(n) for n in dummies if self._is_assigned(n, periods, others))
+        factors = {node: self._levels(node) for node in (*self.task.absorb, *assigned)}
         # Clusters of industry:year would cut each firm's history into pieces.
         ranked = sorted(
             (any(map(self._is_time, self._parts(node))), -levels, text(node), node)
@@ -70,14 +81,32 @@ class _Panel:
 
     def _is_panel(self, unit: Node, period: Node) -> bool:
         """Each unit is seen once in a period, however few the units."""
-        units, periods = self._codes(unit), self._codes(period)
-        cells = np.unique(units.astype(np.int64) * (periods.max() + 1) + periods)
-        return len(cells) == len(units) and units.max() + 1 >= _FEWEST_UNITS
+        is_once = self._cells(unit, period).max() + 1 == len(self._codes(unit))
+        return is_once and self._levels(unit) >= _FEWEST_UNITS
+
+    def _is_assigned(self, unit: Node, periods: list[Node], regressors: list[Node]) -> bool:
+        """Some other regressor has one value for each unit and period, as a state's law has."""
+        if unit in periods or not periods:
+            return False
+        cells = (self._cells(unit, period) for period in periods)
+        return any(
+            _nested(each, self._codes(node))
+            for each in cells
+            for node in regressors
+            if node != unit
+        )
+
+    def _cells(self, unit: Node, period: Node) -> np.ndarray:
+        periods = self._codes(period)
+        keys = self._codes(unit).astype(np.int64) * (periods.max() + 1) + periods
+        return np.unique(keys, return_inverse=True)[1]
+
+    def _is_named_as_time(self, node: Node) -> bool:
+        is_date_part = is_call(self.variables.scope.definition(node), "trend", *DATE_PARTS)
+        return is_date_part or all(map(is_calendar_name, names_in(node)))
 
     def _is_time(self, node: Node) -> bool:
-        if is_call(self.variables.scope.definition(node), "trend", *DATE_PARTS):
-            return True
-        if all(map(is_calendar_name, names_in(node))):
+        if self._is_named_as_time(node):
             return True
         column = self.variables.column(node).take(self.rows)
         if column.kind == "date":
@@ -105,6 +134,10 @@ class _Panel:
 
     def _levels(self, node: Node) -> int:
         return int(self._codes(node).max()) + 1
+
+
+def _variable(node: Node) -> Node:
+    return children(node)[0] if is_call(node, "C") else node
 
 
 def _nested(factor: np.ndarray, periods: np.ndarray) -> bool:

@@ -120,3 +120,13 @@ class Language(Formatter):
     def sentences(self, *sentences: str) -> str:
         """Run on as the language does, leaving out the empty ones."""
         return self("common.space").join(filter(None, sentences))
+
+
+class PlainLanguage(Language):
+    """For the brief layout: `brief.toml` may hold any key again, without the jargon."""
+
+    def template(self, key: str) -> str:
+        try:
+            return super().template(f"brief.{key}")
+        except KeyError:
+            return super().template(key)

@@ -243,7 +243,17 @@ class Effect:
     by: str | None = None
     at: str | None = None
     against: str | None = None
-    doubt: Literal["common_trend", "unit_roots", "short_panel", "staggered"] | None = None
+    doubt: (
+        Literal[
+            "common_trend",
+            "unit_roots",
+            "short_panel",
+            "staggered",
+            "wandering_series",
+            "weak_instruments",
+        ]
+        | None
+    ) = None
     """Why there is no interval, though the model has standard errors."""
     also: tuple["Effect", ...] = ()
     """Other readings, which page one gives beside this one."""

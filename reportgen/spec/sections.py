@@ -86,6 +86,7 @@ SECTION_KINDS = (
             "overidentification": "table-instrument-tests",
             "omitted_terms": "table-coefficients",
             "unidentified_focus": "table-coefficients",
+            "wandering_series": "table-coefficients",
             "common_trend": "table-coefficients",
             "short_panel": "table-coefficients",
             "dot_left_out": "table-coefficients",

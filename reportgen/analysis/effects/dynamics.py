@@ -8,10 +8,13 @@ import numpy as np
 
 from reportgen.analysis.effects.predictor import Predictor, Quantity
 from reportgen.analysis.effects.tree import Tree
+from reportgen.analysis.effects.wandering import FEWEST_PERIODS, is_set_by_the_date, may_wander
 from reportgen.design.expression import Call, Literal
+from reportgen.design.matrix import Design
 from reportgen.linalg.factor import Factor
 from reportgen.linalg.inference import Inference
 from reportgen.models.ols import regress
+from reportgen.schema.analysis import LEVEL
 from reportgen.schema.models import Coefficient
 
 _TREND = -2
@@ -85,6 +88,14 @@ class Dynamics:
         bias = (1 + abs(feedback.value)) / max(periods - 1, 1) * shared * sizes[0] / sizes[1]
         return bool(bias > _TOLERATED_BIAS * std_error)
 
+    def may_be_drift(self, quantity: Quantity) -> bool:
+        """It is a step or trend in one series that does not clearly return to any level or line."""
+        design = self.predictor.design
+        if not self._is_one_series or design.nobs < FEWEST_PERIODS:
+            return False
+        moved = np.compress(quantity.gradient != 0, self.model.params.columns)
+        return all(is_set_by_the_date(design.raw(column)) for column in moved) and self._wanders
+
     def against_trend(self, quantity: Quantity) -> Coefficient | None:
         """The same quantity with trend() added, if its interval then excludes the estimate."""
         if (detrended := self._detrended) is None:
@@ -113,16 +124,41 @@ class Dynamics:
         return None
 
     @cached_property
-    def _detrended(self) -> Inference | None:
-        """For least squares on one series, unless its terms already span a trend."""
-        model, design = self.model, self.predictor.design
-        if design.timeline is None or np.ptp(design.timeline[0]) or not model.traits.least_squares:
-            return None
+    def _is_one_series(self) -> bool:
+        """Fitted by least squares."""
+        timeline = self.predictor.design.timeline
+        return timeline is not None and not np.ptp(timeline[0]) and self.model.traits.least_squares
+
+    @cached_property
+    def _with_trend(self) -> Design:
+        design = self.predictor.design
+        assert design.timeline is not None
         trend = np.zeros(len(design.coder.rows.positions))
         trend[: design.nobs] = design.timeline[1] - design.timeline[1].mean()
-        if design.effects:
-            trend = design.effects.remove(trend)
-        design, columns = design.with_columns({_TREND: trend}), (*model.params.columns, _TREND)
+        return design.with_columns(
+            {_TREND: design.effects.remove(trend) if design.effects else trend}
+        )
+
+    @cached_property
+    def _wanders(self) -> bool:
+        """An omitted trend also makes residuals persist, and `against_trend` says that better."""
+        design, columns = self._with_trend, self.model.params.columns
+        dated = sum(is_set_by_the_date(design.raw(column)) for column in columns if column)
+        tried = [(columns, dated)]
+        tried += [((*columns, _TREND), dated + 1)] if self._detrended else []
+        for each, count in tried:
+            rows = design.block([self.model.data.layout.outcome, *each], slice(0, design.nobs))
+            if (may_wander(rows[0], rows[1:].T, count) or 0) < LEVEL:
+                return False
+        return True
+
+    @cached_property
+    def _detrended(self) -> Inference | None:
+        """For least squares on one series, unless its terms already span a trend."""
+        if not self._is_one_series:
+            return None
+        model, design = self.model, self._with_trend
+        columns = (*model.params.columns, _TREND)
         factor = Factor(design, [0, *columns, model.data.layout.outcome])
         refit = regress(replace(model.data, design=design, factor=factor), columns)
         return refit.inference if refit.params.columns == columns else None

@@ -21,7 +21,7 @@ from reportgen.analysis.effects.predictor import Predictor, Quantity, Scenario
 from reportgen.analysis.effects.stored_products import with_stored_products
 from reportgen.analysis.effects.tree import Tree
 from reportgen.analysis.effects.units import as_response, in_units
-from reportgen.analysis.effects.weak_instruments import with_robust_set
+from reportgen.analysis.effects.weak_instruments import is_weakly_identified, with_robust_set
 from reportgen.data.dataset import Column
 from reportgen.design.expression import Name, Node, children, is_call, text
 from reportgen.design.formula import interacted
@@ -452,6 +452,10 @@ class Effects:
             return effect
         if self.dynamics.is_biased(quantity, row.std_error):
             return doubted(effect, "short_panel")
+        if self.dynamics.may_be_drift(quantity):
+            return doubted(effect, "wandering_series")
+        if is_weakly_identified(quantity, self.model):
+            return doubted(effect, "weak_instruments")
         if detrended := self.dynamics.against_trend(quantity):
             other = in_units(replace(effect, reading="detrended"), detrended, self.model.data)
             return replace(doubted(effect, "common_trend"), also=(other,) if other else ())

@@ -5,10 +5,28 @@ from dataclasses import replace
 
 from reportgen.analysis.effects.predictor import Quantity
 from reportgen.models.base import FittedModel
-from reportgen.schema.models import ConfidenceSet, Effect
+from reportgen.schema.models import ConfidenceSet, Effect, Instrumented
 
+WEAK_FIRST_STAGE = 10
 STRONG_FIRST_STAGE = 50
 """With several instruments above this F, the usual interval holds and is much the narrower."""
+
+
+def first_stage_strengths(found: Instrumented | None) -> dict[str, float]:
+    """Each endogenous term's first-stage F, or its conditional F where there are several."""
+    stages = found.first_stages if found else ()
+    return {s.endogenous: s.conditional_f or s.f_test.statistic for s in stages if s.f_test}
+
+
+def is_weakly_identified(quantity: Quantity, model: FittedModel) -> bool:
+    """It needs a weakly instrumented coefficient, and no Anderson–Rubin set can stand in."""
+    if model.instrumented is None or model.instrumented.anderson_rubin:
+        return False
+    strengths = first_stage_strengths(model.instrumented)
+    slopes = zip(model.data.names(model.params.columns), quantity.gradient, strict=True)
+    return any(
+        slope and strengths.get(name, WEAK_FIRST_STAGE) < WEAK_FIRST_STAGE for name, slope in slopes
+    )
 
 
 def with_robust_set(

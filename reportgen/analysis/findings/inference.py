@@ -11,7 +11,7 @@ from reportgen.analysis.findings.subjects import (
     with_inference,
 )
 from reportgen.schema.analysis import LEVEL, Analysis, Finding
-from reportgen.schema.models import Fit
+from reportgen.schema.models import Errors, Fit
 
 FEW_CLUSTERS = 30
 FEW_JACKKNIFE_CLUSTERS = 8
@@ -106,12 +106,18 @@ def _non_normal(fit: Fit) -> Evidence | None:
     return {"p": found.normality.p_value, "rows": fit.nobs} if far_off else None
 
 
+def _is_outdone(other: Errors, fit: Fit) -> bool:
+    """The default errors already allow for all that `other` does."""
+    own = fit.errors
+    return bool(own and own.kind in ("jackknife", "EWC") and {*other.cluster} <= {*own.cluster})
+
+
 def _fragile(fit: Fit) -> Evidence | None:
     """A significant focus term that another kind of error finds clearly insignificant."""
     own = {c.term: c for c in fit.coefficients}
     for check in sorted(fit.error_checks, key=lambda check: -(check.coefficient.p_value or 0)):
         other, reported = check.coefficient, own[check.coefficient.term]
-        if other.p_value is None or reported.p_value is None:
+        if other.p_value is None or reported.p_value is None or _is_outdone(check.errors, fit):
             continue
         if reported.p_value < LEVEL and other.p_value >= CLEARLY_INSIGNIFICANT:
             return {

@@ -33,10 +33,10 @@ ANSWERS = (
     "treatment_effect",
     *TABLE_CODES,
     "event_study",
+    "sweep",
     "preferred_model",
     "beats_benchmark",
     "no_better_than_benchmark",
-    "sweep",
 )
 PROBLEMS = (
     "weights_as_counts",
@@ -44,6 +44,7 @@ PROBLEMS = (
     "staggered_adoption",
     "pre_trend",
     "thin_cohorts",
+    "wandering_series",
     "structural_break",
     "common_trend",
     "short_panel",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from reportgen.analysis.effects.weak_instruments import WEAK_FIRST_STAGE, first_stage_strengths
 from reportgen.analysis.findings.subjects import (
     DIAGNOSTIC_LEVEL,
     Evidence,
@@ -12,14 +13,13 @@ from reportgen.analysis.findings.subjects import (
     warn,
     with_inference,
 )
-from reportgen.analysis.findings.time_series import spurious
+from reportgen.analysis.findings.time_series import drifts
 from reportgen.schema.analysis import LEVEL, Analysis, Finding
 from reportgen.schema.models import Fit
 
 CURVATURE = 0.01
 HIGH_VIF = 10
 HIGH_COOKS_DISTANCE = 1
-WEAK_FIRST_STAGE = 10
 
 
 def specification_findings(analysis: Analysis) -> Iterator[Finding]:
@@ -30,7 +30,7 @@ def specification_findings(analysis: Analysis) -> Iterator[Finding]:
     yield from warn("collinearity", leading, partial(_collinearity, analysis))
     yield from warn("influential_rows", leading, _influential)
     # RESET has no known distribution in a spurious regression, and its remedy would mislead.
-    yield from warn("functional_form", [f for f in leading if not spurious(f)], _functional_form)
+    yield from warn("functional_form", [f for f in leading if not drifts(f)], _functional_form)
 
 
 def _omitted(analysis: Analysis, fit: Fit) -> Evidence | None:
@@ -40,6 +40,8 @@ def _omitted(analysis: Analysis, fit: Fit) -> Evidence | None:
     """
     omitted = (analysis.terms[c.term] for c in fit.coefficients if c.status == "omitted")
     terms = [term.name for term in omitted if not any(p.is_named_reference for p in term.parts)]
+    # A focus variable has its own warning.
+    terms = [t for t in terms if not any(involves(analysis, t, v) for v in fit.unidentified)]
     of_treatment = fit.traits.unranked == "treatment"
     if not terms or fit.no_inference in ("selection", "no_residual_df") or of_treatment:
         return None
@@ -89,7 +91,7 @@ def _influential(fit: Fit) -> Evidence | None:
 
 def _weak_instruments(fit: Fit) -> Evidence | None:
     stages = fit.instrumented.first_stages if fit.instrumented else ()
-    tested = [(s.conditional_f or s.f_test.statistic, s.endogenous) for s in stages if s.f_test]
+    tested = [(f, name) for name, f in first_stage_strengths(fit.instrumented).items()]
     if not tested or min(tested)[0] >= WEAK_FIRST_STAGE:
         return None
     statistic, variable = min(tested)

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from functools import partial
 
+from reportgen.analysis.effects.wandering import PERSISTENT_RESIDUALS
 from reportgen.analysis.findings.subjects import Evidence, rejects, warn, with_inference
 from reportgen.schema.analysis import LEVEL, Analysis, Finding
 from reportgen.schema.models import Diagnostics, Fit
 
 AUTOCORRELATION = 0.1
-PERSISTENT_RESIDUALS = 0.5
 
 
 def time_series_findings(analysis: Analysis) -> Iterator[Finding]:
     fits = with_inference(analysis)
     yield from warn("spurious_regression", fits, spurious)
-    for doubt in ("common_trend", "short_panel"):
+    for doubt in ("wandering_series", "common_trend", "short_panel"):
         yield from warn(doubt, fits, partial(_doubted, doubt))
     # No kind of standard error mends a spurious regression.
-    sound = [fit for fit in fits if not spurious(fit)]
+    sound = [fit for fit in fits if not drifts(fit)]
     yield from warn("serial_correlation", sound, partial(_serial_correlation, analysis))
 
 
@@ -25,6 +25,10 @@ def _doubted(doubt: str, fit: Fit) -> Evidence | None:
     effects = [each for effect in fit.effects for each in (effect, *effect.also)]
     found = next((effect for effect in effects if effect.doubt == doubt), None)
     return {"variable": found.variable} if found else None
+
+
+def drifts(fit: Fit) -> bool:
+    return bool(spurious(fit) or _doubted("wandering_series", fit))
 
 
 def spurious(fit: Fit) -> Evidence | None:

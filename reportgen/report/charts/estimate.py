@@ -7,6 +7,7 @@ from reportgen.report.charts.style import ZERO_UPRIGHT, rows_height
 from reportgen.report.document import Figure
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.effects import effect_title
+from reportgen.report.sections.intervals import has_interval
 from reportgen.schema.analysis import LEVEL
 from reportgen.schema.models import Effect, Fit
 
@@ -22,7 +23,7 @@ def estimate_figure(context: Context) -> Figure | None:
     if not headlines or headlines[0]["model"] not in context.fits:
         return None
     quoted, variable = context.fits[headlines[0]["model"]], headlines[0]["variable"]
-    effects = [e for e in quoted.effects if e.variable == variable and e.ci_low is not None]
+    effects = [e for e in quoted.effects if e.variable == variable and has_interval(e)]
     found = [dict(_alike(context, quoted, effect)) for effect in effects[:_MOST_PANELS]]
     every = list(dict.fromkeys(name for by_model in found for name in by_model))
     if quoted.name not in every:
@@ -42,6 +43,9 @@ def estimate_figure(context: Context) -> Figure | None:
         title = effect_title(context, quoted, effect)
         panels.append(Panel(Axis(title), rows, (ZERO_UPRIGHT, *bars)))
     notes = [say("layouts.estimate.note", level=1 - LEVEL, model=context.quoted(quoted.name))]
+    is_robust = any(e.robust_set for each in found for name, e in each.items() if name in names)
+    if is_robust and context.spec.report.layout != "brief":
+        notes.append(say("intervals.robust.note"))
     if len(names) < len(every):
         notes.append(say("layouts.estimate.some", shown=len(names), n=len(every)))
     if len(panels) < len(effects):
@@ -67,5 +71,5 @@ def _alike(context: Context, quoted: Fit, effect: Effect) -> Iterator[tuple[str,
     title = effect_title(context, quoted, effect)
     for fit in context.analysis.models:
         for other in fit.effects:
-            if other.ci_low is not None and effect_title(context, fit, other) == title:
+            if has_interval(other) and effect_title(context, fit, other) == title:
                 yield fit.name, other

@@ -27,6 +27,14 @@ def _item(context: Context, name: str, text: Span) -> Item:
     return Item((Span(context.say("common.pair", name=name, value=""), strong=True), text))
 
 
+def _shows_weights(context: Context) -> bool:
+    """Beside validation errors, they are in a table that the shorter layouts leave out."""
+    rankings, report = context.analysis.rankings, context.spec.report
+    validated = any(standing.gap for ranking in rankings for standing in ranking.standings)
+    shown = not validated or report.layout == "full" or report.lists_sections
+    return bool(shown) and any(len(ranking.standings) > 1 for ranking in rankings)
+
+
 def _definitions(context: Context) -> tuple[Item, ...]:
     analysis, say = context.analysis, context.say
     fits = analysis.models
@@ -39,7 +47,7 @@ def _definitions(context: Context) -> tuple[Item, ...]:
         "within_r2": any(fit.absorbed for fit in fits),
         "pseudo_r2": any(fit.pseudo_r2 is not None for fit in fits),
         "criteria": any(fit.aic is not None for fit in fits),
-        "weight": any(len(ranking.standings) > 1 for ranking in analysis.rankings),
+        "weight": _shows_weights(context),
         "validation": any(fit.cv or fit.test for fit in fits),
         "chance": analysis.sweeps or any(s.chance_high is not None for s in analysis.nested),
         # Imported results keep their own errors, which need not follow these conventions.

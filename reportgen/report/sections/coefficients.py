@@ -27,7 +27,9 @@ def coefficient_blocks(context: Context) -> list[Block]:
         estimates = [table, *present(coefficient_figure(context)), *effects]
     else:
         # What the numbers mean comes first, and fills the page before a table that needs its own.
-        figure = estimate_figure(context) or coefficient_figure(context)
+        # The coefficients' bars would contradict a sentence that gives no ordinary interval.
+        quotes_effect = any("effects" in finding.values for finding in context.analysis.findings)
+        figure = estimate_figure(context) if quotes_effect else coefficient_figure(context)
         estimates = [*effects, table, *present(figure)]
     return [
         *estimates,

@@ -18,6 +18,7 @@ from reportgen.report.sections.estimates import (
     stacked_rows,
 )
 from reportgen.report.sections.findings_effects import dated_label, step_text
+from reportgen.report.sections.intervals import has_interval
 from reportgen.report.sections.table_foot import contents_groups
 from reportgen.report.sections.term_choice import choose_terms
 from reportgen.schema.analysis import LEVEL
@@ -58,7 +59,7 @@ def effects_table(context: Context) -> Table | None:
     panels: dict[str, list[tuple[Fit, Effect]]] = {}
     for fit in context.analysis.models:
         for effect in (each for lead in fit.effects for each in (lead, *lead.also)):
-            if effect.ci_low is not None and not _is_marginal(fit, effect):
+            if has_interval(effect) and not _is_marginal(fit, effect):
                 panels.setdefault(effect_title(context, fit, effect), []).append((fit, effect))
     rows = [row for panel in panels.values() for row in panel]
     if all(_is_coefficient(effect) for _, effect in rows):
@@ -77,6 +78,7 @@ def effects_table(context: Context) -> Table | None:
     notes = say.sentences(
         say("effects.stand_in", models=list(map(context.quoted, corrected))) if corrected else "",
         errors_note(context, list((fits | corrected).values())),
+        say("intervals.robust.note") * any(bool(effect.robust_set) for _, effect in rows),
         say("effects.averaged") * any(effect.averaged for _, effect in rows),
         say("effects.percent") * any(effect.response == "percent" for _, effect in rows),
     )

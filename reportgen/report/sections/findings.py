@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from unicodedata import east_asian_width
 
 from reportgen.report.document import Block, Bullets, Heading, Item, Paragraph, Span
+from reportgen.report.language import PlainLanguage
 from reportgen.report.sections.changes import change_message
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.evidence import is_shown_by
@@ -86,12 +88,20 @@ def _lines(text: str) -> float:
     return width // LINE_WIDTH + 1.4  # The last line, and the space below it.
 
 
+def _is_plain_twin(finding: Finding, context: Context) -> bool:
+    """An estimate of what the opening finding has estimated by a stronger method."""
+    first = context.analysis.findings[0]
+    same = all(first.values.get(key) == finding.values.get(key) for key in ("variable", "outcome"))
+    return finding.code == "focus_effect" and first.code in EFFECTS[1:] and same
+
+
 def _title(finding: Finding, context: Context) -> str:
     if _from_history(finding):
         return context.say(f"findings.title.{'alert' if finding.severity == 'alert' else 'change'}")
     if context.spec.report.layout == "brief" and brief_text(finding, context):
         return context.say("brief.prediction" if finding.severity == "info" else "brief.caution")
-    title = context.say(f"findings.title.{finding.code}")
+    code = "plain_twin" if _is_plain_twin(finding, context) else finding.code
+    title = context.say(f"findings.title.{code}")
     if finding.severity == "warning":
         return context.say("findings.warning", title=title)
     return title[0].upper() + title[1:]
@@ -100,6 +110,8 @@ def _title(finding: Finding, context: Context) -> str:
 def _item(finding: Finding, context: Context) -> Item:
     """Its title links to a section, until the report's exhibits are known."""
     kind, layout = SECTION_OF_FINDING.get(finding.code), context.spec.report.layout
+    if layout == "brief":
+        context = replace(context, say=PlainLanguage(context.say.code))
     section = kind.name if kind else "changes" if context.analysis.changes else None
     lead = context.say("findings.lead", title=_title(finding, context))
     message = brief_text(finding, context) if layout == "brief" else None

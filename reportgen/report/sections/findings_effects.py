@@ -54,7 +54,7 @@ class _Headline:
         if "groups" in values:
             table, group = context.table_label(self.fit), context.group_label(self.fit)
             model = self.say("tables.groups.model", model=table, group=group)
-        elif values["fullest"]:
+        elif values["fullest"] and not values.get("all_controls"):
             model = self.say("headline.fullest", model=model)
         self.names = {
             "model": model,
@@ -76,12 +76,12 @@ class _Headline:
             self._one() if alone else self._levels(),
             say("headline.includes_zero") if unsettled and not irregular else "",
             *interval_sentences(self.context, self.fit, first, partial(self._amount, effect=first)),
+            say(f"headline.{code}", **method) if code != "focus_effect" else "",
             *(map(self._groups, values["effects"][:MOST_NAMES]) if "groups" in values else ()),
             self._two_way() if "two_way" in values else "",
             self._own_rows() if "own_rows" in values else "",
             self._others() if values["others"] else "",
             *self._readings(),
-            say(f"headline.{code}", **method) if code != "focus_effect" else "",
         )
 
     def _outcome(self) -> str:

@@ -153,7 +153,7 @@ def _preferred(say: Wording) -> list[str]:
 
 def _no_better(say: Wording) -> list[str]:
     count = len(say["models"])
-    return [say("one" if count == 1 else "many", count=count)]
+    return [say({1: "one", 2: "two"}.get(count, "many"), count=count)]
 
 
 def _disagreement(say: Wording) -> list[str]:
@@ -176,6 +176,7 @@ def _within_chance(say: Wording) -> list[str]:
 
 def _sweep(say: Wording) -> list[str]:
     gains = {key: numbers.signed(numbers.r2(say[key])) for key in ("gain", "adjusted_gain")}
+    gains["points"] = numbers.number(100 * say["gain"], 2)
     verdict = "within" if not say["beyond_chance"] else "lucky" if say["generated"] else "beyond"
     return [say("text", **gains), say(verdict), say("lesson") if say["chance_rises"] else ""]
 
@@ -222,7 +223,26 @@ def _omitted(say: Wording) -> list[str]:
 
 
 def _weak_instruments(say: Wording) -> list[str]:
-    return [say("several" if say["several"] else "text"), say.also(), say("remedy")]
+    if say["several"]:
+        return [say("several"), say.also(), say("remedy_several")]
+    return [say("text"), say.also(), say("remedy")]
+
+
+def _few_clusters(say: Wording) -> list[str]:
+    errors = say.context.fits[say["model"]].errors
+    if errors and errors.kind == "jackknife":
+        return [say("jackknife"), say.also()]
+    return _problem(say)
+
+
+def _shape(say: Wording) -> list[str]:
+    """Advice on the outcome's scale, where it has one to change."""
+    fit = say.context.fits[say["model"]]
+    found = next((d for d in say.context.analysis.descriptions if d.term == fit.outcome.text), None)
+    if found and (found.minimum, found.maximum) == (0, 1):
+        return [say("text"), say.also(), say("remedy_share")]
+    can_log = found and found.minimum > 0 and not fit.log_of
+    return [*_problem(say), say("remedy_log") if can_log else ""]
 
 
 def _no_valid_error(say: Wording) -> list[str]:
@@ -276,6 +296,9 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "not_validated": _not_validated,
     "unfinished_period": lambda say: [say("text"), say("remedy")],
     "weak_instruments": _weak_instruments,
+    "few_clusters": _few_clusters,
+    "functional_form": _shape,
+    "non_normal": _shape,
     "no_valid_error": _no_valid_error,
     "irregular_set": _irregular_set,
     "leverage_one": _leverage_one,

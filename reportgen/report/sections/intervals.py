@@ -8,7 +8,7 @@ from reportgen.report import numbers
 from reportgen.report.document import Cell
 from reportgen.report.sections.context import Context
 from reportgen.schema.analysis import LEVEL
-from reportgen.schema.models import Fit
+from reportgen.schema.models import Effect, Fit
 
 FEW_DEGREES = 5
 _MOST_TERMS = 3
@@ -41,6 +41,12 @@ def interval_sentences(
 
 def is_one_interval(pieces: Sequence[Piece]) -> bool:
     return len(pieces) == 1 and None not in pieces[0]
+
+
+def has_interval(effect: Effect) -> bool:
+    """One that a bar or a pair of numbers can show."""
+    robust = effect.robust_set
+    return is_one_interval(robust.pieces) if robust else effect.ci_low is not None
 
 
 def degrees(df: float) -> str:

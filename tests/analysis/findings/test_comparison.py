@@ -39,7 +39,7 @@ def test_a_model_alone_on_its_scale_is_not_said_to_win_a_validation():
 
 def test_nothing_is_preferred_on_noise():
     result = found(COLUMNS, "noise ~ x", "noise ~ x + w")
-    assert "None of the 2 models" in result.messages["no_better_than_benchmark"]
+    assert "Neither model" in result.messages["no_better_than_benchmark"]
     assert "preferred_model" not in result
 
 

@@ -81,7 +81,7 @@ def test_no_effect_is_quoted_from_the_remains_of_an_absorbed_variable():
     model = {"formula": "y ~ age + I(age^2)", "absorb": ["person", "year"]}
     result = found(columns, model, focus="age")
     assert "focus_effect" not in result
-    assert result["omitted_terms"]["terms"] == ["age"]
+    assert result["unidentified_focus"]["variables"] == ["age"]
 
 
 def test_logit_is_reported_in_percentage_points():
@@ -107,5 +107,5 @@ def test_double_selection_is_quoted_for_its_treatment_only():
     columns = {f"w{i}": w for i, w in enumerate(controls)} | {"x": x, "y": x + controls[0] + e}
     result = found(columns, lasso=[{"formula": "y ~ .", "treatment": "x"}], focus=["x", "w0"])
     values = result["treatment_effect"]
-    assert (values["variable"], values["selected"], values["candidates"]) == ("x", 1, 20)
+    assert (values["variable"], values["all_controls"], values["candidates"]) == ("x", True, 20)
     assert "focus_effect" not in result

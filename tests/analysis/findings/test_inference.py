@@ -20,8 +20,8 @@ def test_as_many_parameters_as_rows():
 
 
 def test_few_clusters_is_one_finding_for_all_models():
-    result = found(COLUMNS | {"g": ROW % 8}, "y ~ x", "y ~ x + w", data={"unit": "g"})
-    assert result["few_clusters"]["clusters"] == 8
+    result = found(COLUMNS | {"g": ROW % 7}, "y ~ x", "y ~ x + w", data={"unit": "g"})
+    assert result["few_clusters"]["clusters"] == 7
     assert result["few_clusters"]["models"] == ["A", "B"]
     assert "This also applies to “A”." in result.messages["few_clusters"]
     assert "few_clusters" not in found(COLUMNS | {"g": ROW % 40}, "y ~ x", data={"unit": "g"})
@@ -51,7 +51,7 @@ def test_leverage_one_matters_to_robust_errors_only():
 
 def test_heteroskedasticity_matters_to_classical_errors_only():
     uneven = COLUMNS | {"y": X + E * np.exp(X / 2)}
-    assert 'se = "HC1"' in found(uneven, "y ~ x", se="classical").messages["heteroskedasticity"]
+    assert 'se = "auto"' in found(uneven, "y ~ x", se="classical").messages["heteroskedasticity"]
     assert "heteroskedasticity" not in found(uneven, "y ~ x")
     assert "heteroskedasticity" not in found(COLUMNS, "y ~ x", se="classical")
 
