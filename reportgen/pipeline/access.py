@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.data.sources import open_new_rows
+from reportgen.data.subset import subset
 from reportgen.errors import InputError, did_you_mean
 from reportgen.schema.analysis import LEVEL, Analysis
 from reportgen.spec import Spec
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from reportgen.analysis.analyse import Model, Models
@@ -48,9 +50,14 @@ class ResultsByName(Mapping[str, Any]):
 
 
 def predict_frame(
-    analysis: Analysis, spec: Spec, models: "Models", new: Any, name: str | None
+    analysis: Analysis,
+    spec: Spec,
+    models: "Models",
+    new: Any,
+    name: str | None,
+    only: "np.ndarray | None" = None,
 ) -> "pd.DataFrame":
-    """See `Report.predict`."""
+    """See `Report.predict`. `only` picks some rows of a file."""
     import pandas as pd
     from scipy.special import ndtri
 
@@ -64,11 +71,15 @@ def predict_frame(
     if isinstance(model, ImportedModel):
         found = model.predict_frame(new)
     else:
-        task, scope = model.data.task, model.data.design.coder.variables.scope
+        task, variables = model.data.task, model.data.design.coder.variables
+        scope = variables.scope
         used = chain(*task.formula.terms, task.absorb, filter(None, [task.offset]))
         wanted = [name for name in scope.reach(used) if name not in scope.derived]
-        rows = Path(new).absolute() if is_file else new
-        found = model.predict(open_new_rows(spec.data, rows, analysis.reading, wanted))
+        source = Path(new).absolute() if is_file else new
+        rows = open_new_rows(spec.data, source, analysis.reading, wanted)
+        if only is not None:
+            rows = subset(rows, set(rows.names) & set(variables.dataset.names), only)
+        found = model.predict(rows)
     table = pd.DataFrame(vars(found), index=None if is_file else getattr(new, "index", None))
     fit = analysis.model(model.name)
     if (fit.traits.selected or fit.traits.penalised) and fit.traits.link == "identity" and fit.cv:

@@ -10,9 +10,14 @@ import pandas as pd
 
 from reportgen.data.dataset import Column, Dataset
 from reportgen.data.sources import open_new_rows
+from reportgen.design.categories import as_category
+from reportgen.design.expression import Name
+from reportgen.design.scope import Scope, located
+from reportgen.design.variables import Variables
 from reportgen.errors import InputError
-from reportgen.pipeline.access import default_model
+from reportgen.pipeline.access import default_model, predict_frame
 from reportgen.pipeline.build import build_report
+from reportgen.runs.batch.groups import split_groups
 from reportgen.runs.output import Job, Output
 from reportgen.runs.publish import prepare
 from reportgen.schema.models import Fit
@@ -36,21 +41,13 @@ def score_file(
     suffix = out.suffix.lower() if out else ".csv"
     if suffix not in _WRITERS:
         raise InputError(f"--out {out}: predictions are written as {', '.join(_WRITERS)}. Use one.")
-    if spec.by:
-        raise InputError(
-            f"'by' fits each {spec.by} apart, so there is no one model to predict with. Remove it, "
-            "and pick a group with [data] where."
-        )
     refuse_replacing(filter(None, [out]), [new, *input_files(spec)])
     rows = open_new_rows(spec.data, new.absolute(), None, ())
-    report = build_report(spec)
-    name = default_model(report.analysis) if model is None else model
-    predictions = report.predict(new, name)
+    predictions, messages = (_by_group if spec.by else _as_one)(spec, new, model)
     table, unread = _as_frame(rows, len(predictions))
     while set(table.columns) & set(predictions.columns):
         predictions = predictions.add_prefix("new_")
     table = pd.concat([table, predictions], axis=1)
-    messages = [_summary(report.analysis.model(name), len(table))]
     if blank := int(predictions.iloc[:, 0].isna().sum()):
         messages.append(f"Rows left blank, as they lack a value that the model needs: {blank:,}.")
     messages += [f"Column '{column}' is left out: {cause}" for column, cause in unread.items()]
@@ -59,6 +56,39 @@ def score_file(
         job = Job(spec, out.parent, out.name, (), overwrite=overwrite)
         messages += prepare(job, Output({out.name: content}, {}, {})).write().messages
     return Scored(content, tuple(messages))
+
+
+def _as_one(spec: Spec, new: Path, model: str | None) -> tuple[pd.DataFrame, list[str]]:
+    report = build_report(spec)
+    name = default_model(report.analysis) if model is None else model
+    predictions = report.predict(new, name)
+    return predictions, [_summary(report.analysis.model(name), len(predictions))]
+
+
+def _by_group(spec: Spec, new: Path, model: str | None) -> tuple[pd.DataFrame, list[str]]:
+    """Each row from its own group's fit. One without a group is left blank."""
+    assert spec.by is not None
+    split = split_groups(Job(spec, Path(), "", ()))
+    orders, scope = {o.group: o for o in split.orders}, Scope(split.columns, spec.variables)
+    keys = [name for name in scope.reach([Name(spec.by)]) if name not in scope.derived]
+    rows = open_new_rows(spec.data, new.absolute(), split.reading, keys)
+    with located("by"):
+        rows.load(keys)
+        groups = as_category(Variables(rows, scope).column(Name(spec.by)), spec.by)
+    parts, messages = [], []
+    for code in np.unique(groups.values[~groups.missing]):
+        group, own = groups.levels[code], np.flatnonzero(groups.values == code)
+        with located(f"{spec.by} '{group}'"):
+            if group not in orders:
+                raise InputError("the fitted rows have no such group. Correct or remove its rows.")
+            report = build_report(spec, dataset=orders[group].dataset)
+            name = default_model(report.analysis) if model is None else model
+            found = predict_frame(report.analysis, spec, report.models, new, name, own)
+        parts.append(found.set_index(own))
+        messages.append(f"{group}: {_summary(report.analysis.model(name), len(own))}")
+    if not parts:
+        raise InputError(f"{new.name}: no row has a value of '{spec.by}'. Give each its group.")
+    return pd.concat(parts).reindex(range(rows.rows)), messages
 
 
 def _summary(fit: Fit, rows: int) -> str:

@@ -60,3 +60,35 @@ def test_it_replaces_only_its_own_file(predict, tmp_path):
 def test_mistakes_are_named(predict, tmp_path):
     assert ".csv, .xlsx, .parquet" in predict("--out", tmp_path / "p.txt").stderr
     assert "Short" in predict("--model", "Shrot").stderr
+
+
+def scored(folder, frame, new, model, top="", data=""):
+    project = Project.make(folder, frame=frame)
+    project.write_spec("", top=top, data=data, models=f'[[model]]\nname = "m"\n{model}')
+    new.to_csv(folder / "new.csv", index=False)
+    return CliRunner().invoke(main, ["predict", str(project.path), str(folder / "new.csv")])
+
+
+def test_with_by_each_row_is_predicted_by_its_own_groups_fit(tmp_path):
+    frame = sample().assign(g=["a", "b"] * 30, t=lambda own: (own.t + 1) // 2)
+    new = pd.DataFrame({"g": ["b", None, "a"], "t": 31, "x": [1.0, 2, 3]})
+    options = 'formula = "y ~ x + lag(y)"', 'by = "g"', 'time = "t"'
+    found = pd.read_csv(io.StringIO(scored(tmp_path, frame, new, *options).stdout)).prediction
+    for row in (0, 2):
+        own = frame[frame.g == new.g[row]]
+        fit = smf.ols("y ~ x + last", own.assign(last=own.y.shift())).fit()
+        assert found[row] == pytest.approx(fit.predict(new.assign(last=own.y.iloc[-1]))[row])
+    assert pd.isna(found[1])
+    assert (
+        "'c': the fitted rows have no" in scored(tmp_path, frame, new.fillna("c"), *options).stderr
+    )
+    assert "no column 'g'" in scored(tmp_path, frame, new[["t", "x"]], *options).stderr
+
+
+@pytest.mark.parametrize("kind", ["logit", "probit", "poisson"])
+def test_a_model_with_a_link_predicts_its_mean(tmp_path, kind):
+    frame, new = sample().eval("up = 1 * (y > 1)"), pd.DataFrame({"x": [-1, 0.5]})
+    printed = scored(tmp_path, frame, new, f'formula = "up ~ x"\nkind = "{kind}"')
+    expected = getattr(smf, kind)("up ~ x", frame).fit(disp=0).predict(new)
+    found = pd.read_csv(io.StringIO(printed.stdout))
+    assert found.prediction.tolist() == pytest.approx(expected.tolist(), rel=1e-5)

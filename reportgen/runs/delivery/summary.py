@@ -115,15 +115,20 @@ class Summary:
                 say("common.pair", name=name, value=error.public)
                 for name, error in output.failures.items()
             ],
+            # An outlook is the news. Its place is held here, ahead of what changed in the data.
+            **({"findings": ()} if spec.forecast else {}),
             "changes": [*([say("runs.recovered")] if recovered else []), *_merged(changes, say)],
             "findings": _merged(findings, say),
             "upkeep": self.upkeep if operator else (),
             "too_large": left_out,
         }
         files = [f"files/{name}" for name in attached]
-        samples = (s for r in output.reports.values() for s in r.analysis.samples.values())
+        analyses = [report.analysis for report in output.reports.values()]
+        periods = [s.last_period or "" for each in analyses for s in each.samples.values()]
+        # A regressor that is published late ends the sample before the outlook's origin.
+        periods += [o.origin_name for each in analyses for o in each.quoted_outlooks]
         # Among whole numbers the longer is the later; other periods sort as text.
-        period = max((s.last_period or "" for s in samples), key=lambda p: (len(p), p), default="")
+        period = max(periods, key=lambda p: (len(p), p), default="")
         return write_notice(
             spec, self.record, parts, recipients, files, period=say.period(period), group=group
         )
