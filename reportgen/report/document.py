@@ -100,6 +100,8 @@ class Table:
     """Each group is one row, and rows sort between titles and rules."""
     seams: tuple[int, ...] = ()
     """Columns before which a table that is too wide is best split."""
+    error_columns: tuple[int, ...] = ()
+    """Columns of standard errors, each set close to the estimates on its left."""
     label: str = ""
     """'Table 3', filled in when the document is numbered."""
     models: Literal["columns", "rows", ""] = ""

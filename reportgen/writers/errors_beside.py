@@ -28,15 +28,23 @@ def errors_beside(table: Table) -> Table:
     body: list[RowGroup] = []
     in_foot = False
     for group, rows in zip(table.body, grid.body, strict=True):
-        in_foot |= group.rule_above and not group.title
+        if group.title:
+            # A test's rows are indented under its title. Any other title starts a panel.
+            in_foot &= bool(rows) and rows[0][0].cell.style == "indent"
+        else:
+            in_foot |= group.rule_above
         lines = []
         for index, row in enumerate(rows):
             if row[0].rows == 2:
                 lines.append(paired(row, rows[index + 1]))
             elif row[0].rows:
-                spans = in_foot or any(placed.cell.span > 1 for placed in row)
+                is_words = all(placed.cell.value is None for placed in row)
+                spans = in_foot or is_words or any(placed.cell.span > 1 for placed in row)
                 lines.append(spanning(row) if spans else paired(row, ()))
         body.append(replace(group, rows=tuple(lines)))
     kinds = (column.kind * (2 if i in doubled else 1) for i, column in enumerate(grid.columns))
     header = tuple(map(spanning, grid.header))
-    return replace(table, header=header, body=tuple(body), align="".join(kinds), seams=())
+    added = tuple(start + count for count, start in enumerate(sorted(doubled), 1))
+    return replace(
+        table, header=header, body=tuple(body), align="".join(kinds), seams=(), error_columns=added
+    )

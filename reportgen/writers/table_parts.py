@@ -53,7 +53,12 @@ class TablePart:
         """How far from its column's right edge a number ends when its point is aligned."""
         lead, trail = self.aligned.columns[placed.start].padding(placed.text)
         spare = self.width_of(placed) - self.size * text_width(lead + placed.text + trail)
-        return max(spare / 2 + self.size * text_width(trail), 0)
+        right, close = spare / 2, min(spare / 2, GAP_EMS * self.size)
+        if placed.start in self.table.error_columns:
+            right = spare - close
+        elif placed.start + 1 in self.table.error_columns:
+            right = close
+        return max(right + self.size * text_width(trail), 0)
 
     @property
     def depth(self) -> float:
