@@ -130,8 +130,8 @@ def other_families(random: Generator) -> dict[str, bool]:
     return coverage(columns, models, se="HC1")
 
 
-def headline_holds(columns: dict[str, Any], model: dict[str, Any], **content: Any) -> bool:
-    """Page one's interval holds the truth. Giving none counts as a miss."""
+def headline_holds(columns: dict[str, Any], model: dict[str, Any], **content: Any) -> bool | None:
+    """Page one's interval holds the truth. None where it gives none."""
     section = "lasso" if "treatment" in model else "model"
     tables = {section: [{"name": "m", "formula": "y ~ x", **model}]}
     findings = analysed(columns, **tables, **content, purpose="estimate").findings
@@ -139,20 +139,35 @@ def headline_holds(columns: dict[str, Any], model: dict[str, Any], **content: An
     truth = EFFECT * effect["step"]
     if robust := effect["robust_set"]:
         return any((a or -np.inf) <= truth <= (b or np.inf) for a, b in robust["pieces"])
-    return effect["ci_low"] is not None and effect["ci_low"] <= truth <= effect["ci_high"]
+    return None if effect["ci_low"] is None else effect["ci_low"] <= truth <= effect["ci_high"]
 
 
 def by_default(name: str, draw: Callable[[Generator], Drawn], usual: str | None = None) -> Trial:
-    """Default settings, and beside them the `usual` kind of error on the same data."""
+    """Default settings, and beside them the `usual` kind of error on the same data.
+
+    Giving no interval counts as a miss.
+    """
 
     def trial(random: Generator) -> dict[str, bool]:
         columns, model, data = draw(random)
         columns["y"] = columns["y"] + EFFECT * columns["x"]
-        found = {name: headline_holds(columns, model, data=data)}
+        found = {name: bool(headline_holds(columns, model, data=data))}
         if usual:
             models = {f"— the same with {usual}": {**model, "se": usual}}
             found |= coverage(columns, models, data=data)
         return found
+
+    return trial
+
+
+def with_refusals(name: str, draw: Callable[[Generator], Drawn]) -> Trial:
+    """For designs on which page one may decline to give an interval."""
+
+    def trial(random: Generator) -> dict[str, bool]:
+        columns, model, data = draw(random)
+        columns["y"] = columns["y"] + EFFECT * columns["x"]
+        holds = headline_holds(columns, model, data=data)
+        return {f"{name}: no interval": holds is None, f"{name}: a miss": holds is False}
 
     return trial
 
@@ -203,6 +218,14 @@ def one_series(rows: int, persistence: float) -> Callable[[Generator], Drawn]:
     def draw(random: Generator) -> Drawn:
         x, y = (autoregressive(random, rows, persistence) for _ in range(2))
         return {"t": np.arange(rows), "x": x, "y": y}, {}, {"time": "t"}
+
+    return draw
+
+
+def step_in_series(rows: int, persistence: float) -> Callable[[Generator], Drawn]:
+    def draw(random: Generator) -> Drawn:
+        t, y = np.arange(rows), autoregressive(random, rows, persistence)
+        return {"t": t, "x": (t >= rows // 2) * 1, "y": y}, {}, {"time": "t"}
 
     return draw
 
@@ -356,11 +379,21 @@ STUDIES: dict[str, tuple[str, float, list[Trial]]] = {
             by_default("3 treated states of 40", state_law(3, {"unit": "state"}), "cluster"),
             by_default("State and year effects, no unit given", state_law(20, {}), "HC1"),
             by_default("A regressor common to all firms, 12 years", national_regressor, "cluster"),
-            by_default("Two AR(0.5) series of 30 periods", one_series(30, 0.5), "HAC"),
             by_default("Two AR(0.8) series of 200 periods", one_series(200, 0.8), "HAC"),
             by_default("One instrument, F near 4", instrumented(1, 3), "HC1"),
             by_default("Ten instruments, F near 6", instrumented(10, 5), "HC1"),
             by_default("A treatment and 20 modest confounders", modest_controls),
+        ],
+    ),
+    "series": (
+        "Share of trials",
+        1,
+        [
+            with_refusals("Two AR(0.5) series of 30 periods", one_series(30, 0.5)),
+            with_refusals("Two random walks of 120 periods", one_series(120, 1)),
+            with_refusals("A step in an AR(0.5) series of 120", step_in_series(120, 0.5)),
+            with_refusals("A step in an AR(0.8) series of 120", step_in_series(120, 0.8)),
+            with_refusals("A step in a random walk of 120", step_in_series(120, 1)),
         ],
     ),
     "joint": (
