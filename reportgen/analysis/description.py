@@ -23,6 +23,9 @@ def describe(
     correlations = None
     for coder in dict.fromkeys(design.coder for design, _ in wanted.values()):
         chosen = [column for design, column in wanted.values() if design.coder is coder]
+        # A level that only a penalised model uses joins the others of its category.
+        variables = list(dict.fromkeys(coder.pieces[column][0][0] for column in chosen))
+        chosen.sort(key=lambda column: variables.index(coder.pieces[column][0][0]))
         descriptions, matrix = _moments(Design(coder), chosen)
         described += descriptions
         correlations = correlations or matrix

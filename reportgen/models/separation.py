@@ -25,7 +25,7 @@ def separated(data: ModelData, runaway: Params) -> InputError:
         f"separation: {', '.join(names[:_MOST_NAMED])}{more} "
         f"{'predicts' if len(names) == 1 else 'predict'} {design.name(data.layout.outcome)} "
         "perfectly in some rows, so the estimate is infinite. Remove the term, merge its levels, "
-        "or filter those rows out with [data] where."
+        "filter those rows out with [data] where, or fit the formula as a [[lasso]]."
     )
 
 

@@ -49,7 +49,30 @@ def _verdict(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:
             "tied": [fit.name for fit in tied if identity(fit) != own],
             "mixed_scales": ranking.mixed_scales,
         }
-        yield Finding("preferred_model", "info", values | benchmark)
+        score = analysis.model(ranking.preferred).cv
+        if ranking.loss == "deviance" and score and score.auc is not None:
+            values["auc"] = score.auc
+        rival = _rival(analysis, ranking, ranking.preferred)
+        yield Finding("preferred_model", "info", values | rival | benchmark)
+
+
+def _rival(analysis: Analysis, ranking: Ranking, preferred: str) -> Evidence:
+    """Whether the penalty paid: the best model without one if the preferred has one, and so on."""
+    penalised = analysis.model(preferred).rule is not None
+    others = [
+        (getattr(standing.gap, ranking.loss) or 0.0, standing.model, standing.gap.tied)
+        for standing in ranking.standings
+        if standing.gap and (analysis.model(standing.model).rule is not None) != penalised
+    ]
+    if not others:
+        return {}
+    _, name, tied = min(others, key=lambda other: other[0])
+    return {
+        "rival": name,
+        "rival_rmse": _rmse(analysis, name),
+        "rival_penalised": not penalised,
+        "rival_tied": tied,
+    }
 
 
 def _with_deviances(analysis: Analysis, ranking: Ranking, finding: Finding) -> Finding:
@@ -64,8 +87,8 @@ def _with_deviances(analysis: Analysis, ranking: Ranking, finding: Finding) -> F
         # Only the mean has a deviance, and the preferred model has beaten every benchmark.
         values = values | {"benchmark": "mean", "benchmark_rmse": mean and mean.rmse}
     fit = analysis.model(values["model"])
-    best = analysis.model(values.get("best", fit.name))
-    scores = {"": fit.cv, "best_": best.cv, "holdout_": fit.test, "benchmark_": mean}
+    scores = {"": fit.cv, "holdout_": fit.test, "benchmark_": mean}
+    scores |= {f"{key}_": analysis.model(values.get(key, fit.name)).cv for key in ("best", "rival")}
     deviances = {
         f"{whose}deviance": score and score.deviance
         for whose, score in scores.items()

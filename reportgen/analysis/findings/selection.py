@@ -31,9 +31,10 @@ def _selection(analysis: Analysis, path: LassoPath, fits: list[Fit]) -> Finding:
             fit.cv.deviance or fit.cv.rmse if fit.cv else 0,
         ),
     )
+    chosen = {"chosen_alpha": path.alpha} if path.alphas else {}
     if not path.alpha:
         shrunk = {"model": quoted.name, "candidates": path.candidates, "df": quoted.df}
-        return Finding("ridge_shrinkage", "info", shrunk)
+        return Finding("ridge_shrinkage", "info", shrunk | chosen)
     selected = _selected(path, quoted)
     counts = [len(_selected(path, fit)) for fit in fits]
     values = {
@@ -44,6 +45,7 @@ def _selection(analysis: Analysis, path: LassoPath, fits: list[Fit]) -> Finding:
         "kept": list(path.kept),
         "fewest": min(counts),
         "most": max(counts),
+        **chosen,
     }
     return Finding("lasso_selection" if selected else "lasso_empty", "info", values)
 

@@ -80,7 +80,13 @@ def build_results(model: FittedModel) -> Any:
     results.encode = partial(_encode, model)
     results.use_t = errors.df is not None if errors else not model.link
     results.cov_type = errors.kind if errors else "none"
-    results.cov_kwds = {"description": f"Standard errors: {results.cov_type}, as in the report."}
+    description = f"Standard errors: {results.cov_type}, as in the report."
+    if results.cov_type == "jackknife":
+        description += (
+            " Each test has its own scale and degrees of freedom,\n"
+            "so its statistic is not exactly coef / std err."
+        )
+    results.cov_kwds = {"description": description}
     return wrapper(results)
 
 

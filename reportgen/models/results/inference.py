@@ -5,6 +5,8 @@ errors by its own conventions. These overrides take both from `Inference`, as th
 """
 
 from collections.abc import Callable, Mapping
+from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,16 @@ class _TTest(ContrastResults):
 
     def conf_int(self, alpha: float = 0.05) -> np.ndarray:
         return self._contrasts.interval(alpha)
+
+
+def _take_errors(prediction: Any, contrasts: Contrasts) -> None:
+    prediction.var_pred = (contrasts.std_error / contrasts.scale) ** 2
+    if np.isfinite(contrasts.df).all():
+        prediction.dist, prediction.dist_args = stats.t, (contrasts.df,)
+
+
+def _interval(means: Any, outcomes: Any, obs: bool = False, alpha: float = 0.05) -> np.ndarray:
+    return (outcomes if obs else means).conf_int(obs=obs, alpha=alpha)
 
 
 class OurInference:
@@ -99,10 +111,13 @@ class OurInference:
         linear = getattr(result, "linpred", result)
         if linear is not None and hasattr(linear, "var_resid"):
             matrix = np.asarray(self.model.exog if rows is None else rows, float)
-            contrasts = self._contrasts(matrix.reshape(-1, len(self.params)))
-            linear.var_pred = (contrasts.std_error / contrasts.scale) ** 2
-            if np.isfinite(contrasts.df).all():
-                linear.dist, linear.dist_args = stats.t, (contrasts.df,)
+            matrix = matrix.reshape(-1, len(self.params))
+            _take_errors(linear, self._contrasts(matrix))
+            if self.inference and linear is result:
+                # A new outcome's variance is mostly σ², which has the whole sample behind it.
+                outcomes, means = copy(linear), copy(linear)
+                _take_errors(outcomes, self.inference.pooled().contrasts(matrix))
+                linear.conf_int = partial(_interval, means, outcomes)
         return result
 
     def _design_rows(self, exog: Any) -> Any:

@@ -41,6 +41,7 @@ def _definitions(context: Context) -> tuple[Item, ...]:
     rules = {fit.rule for fit in fits}
     errors = {fit.errors.kind for fit in fits if fit.errors and not fit.no_inference}
     paths = analysis.lasso_paths
+    losses = {ranking.loss for ranking in analysis.rankings}
     own = analysis.reading is not None
     applies = {
         "r2": analysis.sweeps or any(fit.r2 is not None for fit in fits),
@@ -48,7 +49,8 @@ def _definitions(context: Context) -> tuple[Item, ...]:
         "pseudo_r2": any(fit.pseudo_r2 is not None for fit in fits),
         "criteria": any(fit.aic is not None for fit in fits),
         "weight": _shows_weights(context),
-        "validation": any(fit.cv or fit.test for fit in fits),
+        "validation": any(fit.cv or fit.test for fit in fits)
+        and (context.spec.report.layout == "full" or losses != {"deviance"}),
         "chance": analysis.sweeps or any(s.chance_high is not None for s in analysis.nested),
         # Imported results keep their own errors, which need not follow these conventions.
         "inference": own and errors,

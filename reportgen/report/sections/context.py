@@ -156,15 +156,23 @@ class Context:
     def labels(self, names: Iterable[str]) -> list[str]:
         return [self.label(name) for name in names]
 
-    def group_labels(self, names: Iterable[str]) -> list[str]:
-        """Design columns by name, but a formula term of which all are there by its own."""
+    def group_labels(self, names: Iterable[str], every_level: bool = False) -> list[str]:
+        """Design columns by name, but a formula term of which all are there by its own.
+
+        A category's dummies are all of it. Among a penalised model's candidates it takes
+        `every_level`, the reference too.
+        """
         chosen = dict.fromkeys(names)
-        whole = {
-            group
-            for group in {self.term(name).group for name in chosen}
-            if len(members := self._groups.get(group, ())) > 1
-            and all(member.name in chosen for member in members)
-        }
+
+        def is_whole(members: Sequence[Term]) -> bool:
+            dummies = [term for term in members if any(part.reference for part in term.parts)]
+            return any(
+                len(needed) > 1 and all(term.name in chosen for term in needed)
+                for needed in (members, () if every_level else dummies)
+            )
+
+        groups = {self.term(name).group for name in chosen}
+        whole = {group for group in groups if is_whole(self._groups.get(group, ()))}
         keys = (
             self.term(name).group if self.term(name).group in whole else name for name in chosen
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from reportgen.analysis.findings.subjects import identity
 from reportgen.analysis.findings.tables import TABLE_CODES
 from reportgen.report import numbers
 from reportgen.report.sections.breaks import break_text
@@ -21,6 +22,8 @@ from reportgen.report.sections.findings_tables import table_finding_text
 from reportgen.report.sections.intervals import support_text
 from reportgen.report.sections.outlook_text import OUTLOOK_WRITERS
 from reportgen.schema.analysis import Finding
+
+_ERRORS = ("rmse", "best_rmse", "rival_rmse", "benchmark_rmse")
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,19 @@ class Wording:
     def models(self, names: list[str]) -> str:
         return quoted_models(names, self.context)
 
+    def validated(self, name: str) -> str:
+        """Rules that choose one λ on all rows share a name only if they did so in the folds too."""
+        context, own = self.context, self.context.fits[name]
+        alike = [
+            fit
+            for fit in context.fits.values()
+            if identity(fit) == identity(own) and fit.cv == own.cv
+        ]
+        return context.say("common.quoted", name=context.joint_label(alike))
+
+    def tied(self, names: list[str]) -> str:
+        return self.context.say.listed(list(dict.fromkeys(map(self.validated, names))), MOST_NAMES)
+
     def also(self) -> str:
         others = [name for name in self["models"] or () if name != self["model"]]
         return self.context.say("findings.also", others=self.models(others)) if others else ""
@@ -57,15 +73,16 @@ class Wording:
         readable: dict[str, Callable[[Any], Any]] = {
             "variable": context.label,
             "models": self.models,
-            "tied": self.models,
             "benchmark": self._benchmark,
             "places": self._places,
             **dict.fromkeys(("variables", "terms", "kept"), context.group_labels),
-            **dict.fromkeys(("rmse", "best_rmse", "benchmark_rmse"), self._rmse),
+            **dict.fromkeys(_ERRORS, self._rmse),
             **dict.fromkeys(
-                ("model", "best", "smaller", "against"), lambda name: quoted_model(name, context)
+                ("model", "smaller", "against"), lambda name: quoted_model(name, context)
             ),
         }
+        if "rmse" in self.finding.values:
+            readable |= dict.fromkeys(("model", "best", "rival"), self.validated)
         return {"measure": context.say(f"findings.measure.{self._loss}")} | {
             key: readable[key](value) if key in readable and value is not None else value
             for key, value in self._values.items()
@@ -99,7 +116,7 @@ class Wording:
 
     def _rmse(self, value: float) -> str:
         """With the digits that it takes to tell this finding's errors apart."""
-        errors = {self._values.get(key) or value for key in ("rmse", "best_rmse", "benchmark_rmse")}
+        errors = {self._values.get(key) or value for key in _ERRORS}
         apart = (d for d in (3, 4, 5) if len({numbers.number(e, d) for e in errors}) == len(errors))
         return numbers.number(value, next(apart, 3))
 
@@ -142,10 +159,17 @@ def _preferred(say: Wording) -> list[str]:
     reason = say["reason"]
     if reason == "bic":
         return [say(reason)]
+    rival = say["rival"] if say["rival"] != say["best"] else None
+    # Named beside its error, the rival need not be named among the ties too.
+    named = say.validated(rival) if rival else None
+    tied = [name for name in say["tied"] if say.validated(name) != named]
+    side = "penalised" if say["rival_penalised"] else "plain"
     return [
         say(reason),
-        say("tied") if say["tied"] and reason == "best_validation" else "",
+        say("tied", tied=say.tied(tied)) if tied and reason == "best_validation" else "",
+        say(f"{side}_{'tied' if say['rival_tied'] else 'worse'}") if rival else "",
         say("benchmark") if say["benchmark"] else "",
+        say("auc") if say["auc"] is not None else "",
         say("holdout") if say["holdout_rmse"] is not None else "",
         say("mixed_scales") if say["mixed_scales"] and reason != "aic" else "",
     ]
@@ -159,7 +183,8 @@ def _no_better(say: Wording) -> list[str]:
 def _disagreement(say: Wording) -> list[str]:
     criteria: dict[str, list[str]] = {}
     for criterion, model in say["winners"].items():
-        criteria.setdefault(quoted_model(model, say.context), []).append(say(criterion))
+        name = say.validated(model) if criterion == "cv" else quoted_model(model, say.context)
+        criteria.setdefault(name, []).append(say(criterion))
     choices = (say("choice", model=model, criteria=names) for model, names in criteria.items())
     return [say("text", choices=say("separator").join(choices))]
 
@@ -196,7 +221,16 @@ def _selection(say: Wording) -> list[str]:
         kept,
         say("kept") if say["kept"] else "",
         say("range") if say["fewest"] < say["most"] else "",
+        _alpha(say),
     ]
+
+
+def _alpha(say: Wording) -> str:
+    """A table named for the elastic net may turn out to be the LASSO, or ridge."""
+    if (alpha := say["chosen_alpha"]) is None:
+        return ""
+    key = {0: "ridge", 1: "lasso"}.get(alpha, "between")
+    return say.context.say(f"findings.chosen_alpha.{key}", alpha=f"{alpha:.12g}")
 
 
 def _empty(say: Wording) -> list[str]:
@@ -288,7 +322,7 @@ _WRITERS: dict[str, Callable[[Wording], list[str]]] = {
     "sweep": _sweep,
     "lasso_selection": _selection,
     "lasso_empty": _empty,
-    "ridge_shrinkage": _plain,
+    "ridge_shrinkage": lambda say: [say("text"), _alpha(say)],
     "refit_separates": lambda say: [say("text", n=len(say["models"]))],
     "sigma2_from_cv": lambda say: [say("text"), say("remedy")],
     "structural_break": lambda say: [break_text(say.finding, say.context, say.advice)],

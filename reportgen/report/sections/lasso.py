@@ -70,6 +70,8 @@ def _summary(context: Context, path: LassoPath, fits: Sequence[Fit]) -> str:
     rules = {fit.rule for fit in fits}
     limit = "lasso.limit" if path.alpha == 1 else "lasso.limit_df"
     by_criterion = not rules.isdisjoint(("aic", "bic", "ebic"))
+    # Separation sets a limit too, which few candidates cannot reach.
+    limited = path.df_limit is not None and path.df_limit < path.candidates + len(path.kept)
     agreeing = [
         say("lasso.agree", rules=[context.rule_label(fit) for fit in alike])
         for alike in merge_alike(context, fits)
@@ -81,7 +83,7 @@ def _summary(context: Context, path: LassoPath, fits: Sequence[Fit]) -> str:
         say("lasso.kept", terms=context.group_labels(path.kept)) * bool(path.kept),
         *agreeing,
         say("lasso.sigma2") * (by_criterion and path.sigma2_source == "cv"),
-        say(limit, n=path.df_limit) if by_criterion and path.df_limit is not None else "",
+        say(limit, n=path.df_limit) if by_criterion and limited else "",
     )
 
 
@@ -172,7 +174,8 @@ def _stability_blocks(
     ranked = sorted(in_order, key=lambda term: -round(totals[term], 9))
     always = [term for term in ranked if all(s.get(term, 0) > 1 - 1e-9 for s in shares)]
     varying = ranked[len(always) :]
-    steady = say("lasso.always", terms=context.group_labels(always)) * bool(always)
+    named = context.group_labels(always, every_level=True)
+    steady = say("lasso.always", terms=named) if always else ""
     if not varying:
         return cells.paragraph(steady)
     terms = varying[:MOST_STABILITY_ROWS]

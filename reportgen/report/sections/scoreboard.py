@@ -50,6 +50,7 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
             say("scoreboard.note.df"),
             say("scoreboard.note.effective_df") if any(fit.df % 1 for fit in models) else "",
             say("scoreboard.note.refit") if any(f.traits.refit for f in models) else "",
+            say("scoreboard.note.refit_separates") if _refit_separates_in_a_fold(context) else "",
         ),
         say("scoreboard.note.jacobian") * any(r.jacobian for r in context.analysis.rankings),
         say("scoreboard.note.smeared") if any(fit.cv_level for fit in models) else "",
@@ -66,6 +67,12 @@ def _scoreboard(context: Context, panels: Sequence[ModelSet]) -> Table:
         say("scoreboard.note.deviance") if any(p.loss == "deviance" for p in panels) else "",
     ]
     return replace(table, notes=cells.distinct(notes), sortable=True, models="rows")
+
+
+def _refit_separates_in_a_fold(context: Context) -> bool:
+    models = context.analysis.models
+    validated = {fit.source for fit in models if fit.cv}
+    return any(fit.traits.refit and not fit.cv and fit.source in validated for fit in models)
 
 
 def _fit_columns(context: Context, panel: ModelSet) -> list[Column]:

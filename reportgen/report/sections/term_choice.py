@@ -208,7 +208,10 @@ def _by_level(context: Context, names: Sequence[str]) -> list[str]:
     """Each term of the formula in turn, with numbered levels in numeric order."""
     terms = [context.term(name) for name in names]
     levels: dict[str, dict[str, None]] = {}
-    for part in (part for term in terms for part in term.parts if part.level is not None):
+    parts = [part for term in terms for part in term.parts if part.level is not None]
+    # A penalised model estimates the others' reference level too, which comes first.
+    references = {(part.text, part.reference) for part in parts}
+    for part in sorted(parts, key=lambda part: (part.text, part.level) not in references):
         levels.setdefault(part.text, {})[str(part.level)] = None
     rank: dict[tuple[str, str | None], int] = {
         (variable, level): at

@@ -55,10 +55,22 @@ def _our_settings() -> Iterator[None]:
         yield
 
 
+class _EditableFigure(Figure):
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """The margins fit the report's own text, so the image grows to hold what an edit adds."""
+        super().savefig(fname, **{"bbox_inches": "tight", **options})
+
+    def _repr_png_(self) -> bytes:
+        """A notebook would otherwise show figures only once pyplot has drawn one."""
+        output = io.BytesIO()
+        self.savefig(output, format="png")
+        return output.getvalue()
+
+
 def editable_figure(chart: Chart) -> Figure:
     """A new figure with an `Axes` for each panel. It is not registered with pyplot."""
     with _our_settings():
-        return figure_of(chart)
+        return figure_of(chart, _EditableFigure)
 
 
 def draw(chart: Chart, format: Literal["svg", "png", "pdf"]) -> bytes:

@@ -61,9 +61,9 @@ class _Slot:
         return _TICK + _EDGE + LEADING + (title and title + _EDGE) + _GAP
 
 
-def figure_of(chart: Chart) -> Figure:
+def figure_of(chart: Chart, figure_class: type[Figure] = Figure) -> Figure:
     """The chart, drawn under the current matplotlib settings."""
-    figure = Figure((chart.width, chart.height))
+    figure = figure_class((chart.width, chart.height))
     width, height = 72 * chart.width, 72 * chart.height
     floor = labels.add_legend(figure, chart.legend, width)
     if not (slots := _filled_slots(figure, chart)):
