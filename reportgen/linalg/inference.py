@@ -174,8 +174,10 @@ class Inference:
     def f_reference(self, restrictions: np.ndarray) -> tuple[float, float]:
         """The factor that makes Wald's statistic over q an F, and that F's second df.
 
-        EWC has Hotelling's (ν − q + 1)/ν on ν − q + 1. The jackknife has the least degrees of
-        freedom of the restrictions, and for G clusters that factor too, with ν = G − 1.
+        EWC has Hotelling's (ν − q + 1)/ν on ν − q + 1. The jackknife pools the K of the
+        restrictions' principal axes, which no reference level can change, so that F has the right
+        mean: df − 2 is the harmonic mean of K − 2. For G clusters it has Hotelling's factor too,
+        with ν = G − 1.
         """
         count, df = len(restrictions), self.errors.df
         assert df is not None
@@ -183,13 +185,16 @@ class Inference:
             return (df - count + 1) / df, df - count + 1
         if not self.jackknives:
             return 1.0, df
-        each, scale = self.reference(restrictions)
         if count == 1:
+            each, scale = self.reference(restrictions)
             return float(scale[0] ** 2), float(each[0])
+        axes = [way.leverage.principal_axes(restrictions @ self.root) for way in self.jackknives]
+        each, _ = self._reference(np.concatenate(axes))
+        pooled = float(2 + 1 / np.mean(1 / (each - 2)) if each.min() > 2 else each.min())
         if not self.errors.cluster:
-            return 1.0, float(each.min())
+            return 1.0, pooled
         # Without Hotelling's factor, ten restrictions on twenty clusters have a size of 20%.
-        return (df - count + 1) / df, min(float(each.min()), df - count + 1)
+        return (df - count + 1) / df, min(pooled, df - count + 1)
 
     def _reference(self, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With two ways, those of the way with fewer degrees of freedom."""

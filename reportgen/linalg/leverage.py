@@ -25,6 +25,8 @@ _WIDE = 100
 clusters' are summed."""
 _LEADING = 300
 _CELLS = 2**21
+_AXES = 10
+_TIE = 1e-8
 
 
 class ClusterLeverage:
@@ -52,6 +54,26 @@ class ClusterLeverage:
             self._known.update(zip(map(np.ndarray.tobytes, part), self._solve(part), strict=True))
         df, scale = np.reshape([self._known[root.tobytes()] for root in roots], (-1, 2)).T
         return df, scale
+
+    def principal_axes(self, roots: np.ndarray) -> np.ndarray:
+        """The contrasts with the most leverage, among all combinations of the rows of `roots`.
+
+        They are the leading eigenvectors of tr L over that span, and so do not depend on how it
+        is written. Where eigenvalues tie, as for equally common levels, their axes point at the
+        component that weighs most along them.
+        """
+        span = np.linalg.qr(roots.T)[0]
+        excess = np.sqrt((self._inflation - 1).clip(0))
+        weighted = self._components @ span * excess[:, None]
+        values, vectors = np.linalg.eigh(weighted.T @ weighted)
+        distinct = np.flatnonzero(np.diff(values) > _TIE * values[-1]) + 1
+        axes = []
+        for tied in np.split(vectors, distinct, axis=1)[-_AXES:]:
+            along = weighted @ tied
+            lengths = np.square(along).sum(axis=1)
+            axis = tied @ along[lengths.argmax()] if lengths.any() else tied[:, 0]
+            axes += [axis] * tied.shape[1]
+        return np.array(axes[-_AXES:]) @ span.T
 
     def _solve(self, roots: np.ndarray) -> list[tuple[float, float]]:
         lengths = np.linalg.norm(roots, axis=1, keepdims=True)
