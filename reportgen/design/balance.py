@@ -25,14 +25,18 @@ class BalancePlan:
 
 
 def plan_balance(spec: Spec, scope: Scope, tasks: Sequence[Task]) -> BalancePlan | None:
-    """Of the main model, or else the one with most terms. By default, its own variables."""
+    """Of the main model, or else the first outcome's fullest. By default, its own variables."""
     if spec.summary is None:
         return None
     by = scope.expression(spec.summary.by)
     by = children(by)[0] if is_call(by, "C") and len(children(by)) == 1 else by
     named = [task for task in tasks if spec.main in (task.name, task.parent or task.name)]
     models = [task for task in tasks if task.estimator and not task.estimator.traits.penalised]
-    model = max(named or models or tasks, key=lambda task: len(task.formula.terms))
+    choices = named or models or tasks
+    model = max(
+        (task for task in choices if task.formula.outcome == choices[0].formula.outcome),
+        key=lambda task: len(task.formula.terms),
+    )
     table = model.parent or model.name
     columns = [task for task in tasks if (task.parent or task.name) == table]
     outcomes = dict.fromkeys(task.formula.outcome for task in columns)

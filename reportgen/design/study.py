@@ -11,7 +11,7 @@ from reportgen.design.calendar import Calendar, make_calendar
 from reportgen.design.categories import group_codes
 from reportgen.design.coding import Coder, Layout, Vocabulary
 from reportgen.design.dot import narrow_dots
-from reportgen.design.expression import Name, Node, names_in, text
+from reportgen.design.expression import CROSS, Name, Node, children, is_call, names_in, text
 from reportgen.design.focus import choose_focus
 from reportgen.design.fold_choice import FoldChooser, absorbs_through_link
 from reportgen.design.folds import Folds
@@ -30,6 +30,7 @@ from reportgen.errors import InputError, private
 from reportgen.schema.analysis import Sample
 from reportgen.schema.models import Term
 from reportgen.spec import Spec
+from reportgen.spec.studies import EventStudySpec
 
 
 @dataclass(frozen=True)
@@ -132,15 +133,17 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
             'validation.holdout: purpose = "estimate" validates nothing, so the held-out rows '
             "would only be lost. Remove one of the two, or choose rows with [data] where."
         )
+    if spec.purpose == "estimate" and not spec.lasso:
+        problems.found += [
+            f'validation.{key}: purpose = "estimate" validates nothing. Remove one of the two.'
+            for key in sorted(spec.validation.model_fields_set & {"folds", "fold_column"})
+        ]
     left_out = [*chain(*map(names_in, roles)), *filter(None, [dataset.row_names])]
     tasks = resolve_tasks(spec, scope, left_out, problems)
     for task in tasks:
         with problems.at(task.place):
             if task.absorb and spec.validation.holdout:
-                raise InputError(
-                    "held-out rows have no absorbed effects to predict with. "
-                    f"Remove 'holdout', or replace 'absorb' with C({text(task.absorb[0])})."
-                )
+                raise InputError(_why_no_holdout(task))
     with problems.at("summary"):
         summarised = (spec.summary.by, *spec.summary.variables) if spec.summary else ()
         where += map(scope.expression, summarised)
@@ -150,6 +153,18 @@ def _resolve(spec: Spec, dataset: Dataset) -> tuple[Scope, list[Task], list[str]
     where += [each.by for each in resolve_margins(spec, scope, tasks) if each.by]
     used = scope.reach(chain(roles, where, *(task.variables for task in tasks)))
     return scope, tasks, [name for name in used if name not in scope.derived]
+
+
+def _why_no_holdout(task: Task) -> str:
+    if isinstance(task.table, EventStudySpec):
+        return "an event study makes no predictions to test. Remove 'holdout'."
+    first = task.absorb[0]
+    factors = children(first) if is_call(first, CROSS) else [first]
+    dummies = ":".join(f"C({text(factor)})" for factor in factors)
+    return (
+        "held-out rows have no absorbed effects to predict with. "
+        f"Remove 'holdout', or replace 'absorb' with {dummies}."
+    )
 
 
 def _calendar(spec: Spec, variables: Variables) -> Calendar:

@@ -349,7 +349,9 @@ def _check(task: Task, scope: Scope) -> None:
         raise InputError("the formula has no terms. Add some after '~'.")
     if not formula.intercept and (task.absorb or isinstance(table, LassoSpec)):
         raise InputError("a LASSO and absorbed effects always have an intercept. Remove '0 +'.")
-    if task.errors.kind in ("HC2", "HC3") and (task.absorb or task.extra):
+    # An event study refuses more kinds than these, with a remedy of its own.
+    no_leverage = (task.absorb or task.extra) and not isinstance(table, EventStudySpec)
+    if task.errors.kind in ("HC2", "HC3") and no_leverage:
         raise InputError(
             f"{task.errors.kind} needs each row's leverage, which absorbed effects and "
             'instruments leave undefined here. Use se = "jackknife" or "HC1".'
