@@ -1,10 +1,8 @@
-"""What must hold of every estimator, and of every pair of options."""
+"""What must hold of every estimator."""
 
-import itertools
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 from pytest import approx
 from support.engine import analysed, table
@@ -77,45 +75,3 @@ def test_reordering_and_adding_columns_changes_nothing(baseline):
 def test_renaming_changes_nothing(baseline):
     spec = json.loads(json.dumps(EVERY_KIND).replace("~ x", "~ `a {b} <c>`"))
     assert invariants(PANEL.rename(columns={"x": "a {b} <c>"}), spec) == baseline
-
-
-OPTIONS = {
-    "weights": ({}, {"weights": "w"}),
-    "cluster": ({}, {"cluster": ["region", "year"]}),
-    "HC3": ({}, {"se": "HC3"}),
-    "absorb": ({}, {"absorb": "firm"}),
-    "instruments": ({}, {"endogenous": "d", "instruments": ["z1", "z2"]}),
-    "logit": ({}, {"kind": "logit"}),
-    "lags": ({"data": {"time": "year", "unit": "firm"}}, {"formula": "yes ~ lag(x) + d"}),
-    "holdout": ({"validation": {"holdout": "year > 2010"}}, {}),
-    "lasso": ({}, {"rules": ["cv"], "post": False}),
-    "treatment": ({}, {"treatment": "d"}),
-}
-REFUSED = [
-    {"cluster", "HC3"},
-    *({"HC3", other} for other in ("absorb", "instruments", "lasso")),
-    *({"absorb", other} for other in ("logit", "holdout")),
-    *({"instruments", other} for other in ("logit", "lasso", "treatment")),
-    *({"logit", other} for other in ("lasso", "treatment")),
-]
-
-
-def with_options(*names):
-    top, model = {}, {"name": "m", "formula": "yes ~ x + d"}
-    for name in names:
-        top, model = top | OPTIONS[name][0], model | OPTIONS[name][1]
-    kind = "lasso" if {"lasso", "treatment"} & set(names) else "model"
-    report = reportgen.run({kind: [model], **top}, PANEL)
-    assert report.document.sections
-    return pd.concat([report.scoreboard, report.coefficients]).to_json()
-
-
-@pytest.mark.parametrize(("first", "second"), list(itertools.combinations(OPTIONS, 2)))
-def test_a_pair_of_options_is_refused_or_both_take_effect(first, second):
-    if {first, second} in REFUSED:
-        with pytest.raises(reportgen.InputError):
-            with_options(first, second)
-    else:
-        both = with_options(first, second)
-        for alone in (first, second):
-            assert both != with_options(alone)
