@@ -55,8 +55,8 @@ def test_diabetes_matches_the_published_fit(result_of):
     assert estimate(result_of("diabetes"), "Blood tests", "bmi") == pytest.approx(5.603, abs=5e-4)
 
 
-def test_castle_matches_the_paper(result_of):
-    # Cheng and Hoekstra's (2013) weighted estimates for log homicide, as fixest also gives them.
+def test_castle_matches_fixest(result_of):
+    # fixest's feols, on Cheng and Hoekstra's (2013) weighted specifications for log homicide.
     rows = [model["coefficients"][0] for model in result_of("castle")["models"][:2]]
     figures = [row[key] for row in rows for key in ("estimate", "std_error")]
     assert figures == pytest.approx([0.0801, 0.0342, 0.0946, 0.0279], abs=5e-5)
