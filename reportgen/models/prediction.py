@@ -59,6 +59,7 @@ def predict_new_rows(model: "FittedModel", rows: Dataset) -> Predictions:
     """With the interval of a new outcome, or through a link that of its expected value.
 
     For a linear model that is ŷ ± t·√(x′Vx + σ²), where σ² is for a row of average weight.
+    The degrees of freedom of t are Satterthwaite's for that sum.
     """
     data, params = model.data, model.params
     encoding = Encoding(data.design, params.columns, rows)
@@ -88,4 +89,9 @@ def _with_noise(
     # A row of zeros has an index of exactly zero, and no error in it.
     spread = np.where(block.any(axis=0), mean.std_error / mean.scale, 0.0)
     noise = model.rss / model.df_resid * (1 + leverage)
-    return replace(mean, std_error=np.sqrt(spread**2 + noise), scale=np.ones(len(spread)))
+    variance = spread**2 + noise
+    # Robust errors may have few degrees of freedom, but σ², the larger part, has many.
+    with np.errstate(invalid="ignore"):
+        df = variance**2 / (spread**4 / mean.df + noise**2 / model.df_resid)
+    df = np.fmax(mean.df, np.minimum(df, model.df_resid))
+    return replace(mean, std_error=np.sqrt(variance), df=df, scale=np.ones(len(spread)))

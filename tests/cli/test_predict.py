@@ -92,3 +92,11 @@ def test_a_model_with_a_link_predicts_its_mean(tmp_path, kind):
     expected = getattr(smf, kind)("up ~ x", frame).fit(disp=0).predict(new)
     found = pd.read_csv(io.StringIO(printed.stdout))
     assert found.prediction.tolist() == pytest.approx(expected.tolist(), rel=1e-5)
+
+
+def test_few_degrees_of_freedom_in_robust_errors_do_not_swell_the_interval(tmp_path):
+    frame, new = sample(20), pd.DataFrame({"x": [0.0]})
+    printed = scored(tmp_path, frame, new, 'formula = "y ~ x"', data='time = "t"')
+    found = pd.read_csv(io.StringIO(printed.stdout))
+    usual = smf.ols("y ~ x", frame).fit().get_prediction(new).conf_int(obs=True)[0]
+    assert found.high[0] - found.low[0] == pytest.approx(usual[1] - usual[0], rel=0.1)

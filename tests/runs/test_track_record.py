@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.outlook import estimates, forecast, message, monthly
+from support.outlook import estimates, forecast, message, monthly, panel
 from support.runs import Project
 
 TABLES = "[history]\n[forecast]\nhorizon = 4\n"
@@ -75,3 +75,14 @@ def test_a_variable_redefined_behind_the_outcome_starts_a_new_record(tmp_path, f
     variables = '[variables]\nscaled = "{} * y"\nshare = "scaled / 2"'
     run(tmp_path, monthly(50)[:48], formula, variables.format(1))
     assert run(tmp_path, monthly(50), formula, variables.format(9)).analysis.track_record is None
+
+
+def test_a_batchs_index_shows_each_groups_outlook(tmp_path):
+    frame = panel(2)
+    project = Project.make(tmp_path, frame=frame)
+    models = f'[[model]]\nname = "m"\nformula = "{FORMULA}"\n'
+    project.write_spec(TABLES, top='by = "firm"', data='time = "t"', models=models)
+    project.run(["md"])
+    index = (project.out / "study.md").read_text("utf-8")
+    for firm, rows in frame.groupby("firm"):
+        assert f"| {firm} | 2013-08 | {alone(rows)[-1]:.1f} |" in index

@@ -44,7 +44,8 @@ def trend_figure(changes: Changes, context: Context) -> Figure | None:
     if any(fits := tuple(point.fit if point else None for point in track)):
         measure = say(f"common.statistic.{'adj_r2' if fit.pseudo_r2 is None else 'pseudo_r2'}")
         panels.append(Panel(axis, _fit_axis(fits), (Line(runs, fits, style),), measure))
-    if not panels:
+    # Two values of the fit are no trend.
+    if not panels or (not terms and len(track) < 3):
         return None
     columns = min(len(panels), 3) if len(panels) != 4 else 2
     height = _PANEL_HEIGHT * -(-len(panels) // columns) + 0.3

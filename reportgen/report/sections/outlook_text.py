@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from reportgen.report.labels import with_inside
+from reportgen.report.labels import inside, with_inside
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.outlook_scale import Scale, coverage, period_word
 from reportgen.schema.analysis import LEVEL, Finding
@@ -36,6 +36,13 @@ def _subject(context: Context, outlook: Outlook) -> str:
     return label
 
 
+def _unit_name(context: Context, unit: str | None) -> str | None:
+    """'firm 1916', since a bare number reads as a year."""
+    if unit and unit.isdigit():
+        return f"{inside(context.label(str(context.spec.data.unit)))} {unit}"
+    return unit
+
+
 def _backtest_of(finding: Finding, context: Context) -> Backtest:
     return next(b for b in context.analysis.backtests if b.model == finding.values["model"])
 
@@ -59,13 +66,13 @@ def _outlook(finding: Finding, context: Context) -> str:
     if len(own) > _MOST_UNITS:
         ordered = sorted(own, key=lambda each: each.points[-1].estimate)
         own = [ordered[-1], ordered[0]]
-        sentences.append(
-            say("outlook.many", outcome=label, n=len(ordered), high=own[0].unit, low=own[1].unit)
-        )
+        high, low = (_unit_name(context, each.unit) for each in own)
+        sentences.append(say("outlook.many", outcome=label, n=len(ordered), high=high, low=low))
     for each in own:
         ends = _ends(context, scale_of(context, each), each.points)
         key = "one" if each.unit is None else "unit_again" if sentences else "unit"
-        sentences.append(say(f"outlook.{key}", outcome=label, unit=each.unit, ends=ends))
+        unit = _unit_name(context, each.unit)
+        sentences.append(say(f"outlook.{key}", outcome=label, unit=unit, ends=ends))
     if first.level_of and first.unit is None:
         scale, point = Scale.of(context, first.level_of.text, first.levels), first.levels[-1]
         sentences.append(
@@ -205,9 +212,12 @@ def _moved(finding: Finding, context: Context) -> str:
         )
         for cause in causes
     ]
+    explained = say("outlook.moved.parts", parts=parts)
+    if len(causes) == 1:
+        explained = say(f"outlook.moved.only.{causes[0]}")
     return say.sentences(
         say(f"outlook.moved.{key}", period=what, before=before, now=now),
-        say("outlook.moved.parts", parts=parts) if parts and key != "same" else "",
+        explained if parts and key != "same" else "",
     )
 
 
@@ -221,12 +231,13 @@ def _track_record(finding: Finding, context: Context) -> str:
     count, level = sum(s.count for s in scores), max(scores[0].held, key=float, default="")
     judged = [score for score in scores if level in score.held]
     bias = sum(score.mean_error * score.count for score in scores) / count
-    inside = round(sum(score.held[level] * score.count for score in judged))
+    hits = round(sum(score.held[level] * score.count for score in judged))
+    key = "text" if count > 1 else "one_inside" if hits else "one_outside"
     return context.say(
-        f"outlook.record.{'text' if level else 'bias_only'}",
+        f"outlook.record.{key if level else 'bias_only'}",
         n=count,
         judged=sum(score.count for score in judged),
-        inside=inside,
+        inside=hits,
         level=coverage(level or 0),
         size=scale_of(context, outlook).change(abs(bias)).lstrip("+"),
         side=context.say(f"outlook.record.{'above' if bias > 0 else 'below'}"),

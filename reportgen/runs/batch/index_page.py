@@ -30,6 +30,7 @@ from reportgen.report.sections.changes import change_message
 from reportgen.report.sections.context import Context
 from reportgen.report.sections.numbering import numbered
 from reportgen.runs.batch.groups import Split
+from reportgen.runs.batch.index_outlook import outlook_tables
 from reportgen.runs.output import Output
 from reportgen.schema.models import Coefficient, Fit, Term
 from reportgen.spec import Spec
@@ -62,7 +63,7 @@ def index_document(spec: Spec, split: Split, batch: Output, links: dict[str, str
     groups = {name: Context(report.analysis, spec, say) for name, report in batch.reports.items()}
     context = next(iter(groups.values()))
     by = context.label(str(spec.by))
-    compared = _compared_blocks(groups, context, by)
+    compared = (*outlook_tables(groups, context, by), *_compared_blocks(groups, context, by))
     sections = [
         Section("reports", say("runs.index.reports"), _link_blocks(split, batch, links, say))
     ]

@@ -38,6 +38,12 @@ def test_a_panel_has_a_row_for_each_unit_and_step():
     assert "highest in f4 and lowest in f0" in report.to_dict()["findings"][0]["message"]
 
 
+def test_a_numbered_unit_is_not_mistaken_for_a_year():
+    frame = panel(2).replace({"firm": {"f0": "1916", "f1": "2020"}})
+    report = forecast(frame, "y ~ lag(y)", data={"time": "t", "unit": "firm"})
+    assert "y in firm 1916 is forecast" in message(report, "outlook")
+
+
 def test_a_scenario_comes_from_a_model_that_has_its_variable():
     models = [{"name": "own", "formula": "y ~ lag(y)"}, {"name": "oil", "formula": "y ~ x"}]
     report = forecast(monthly(40), None, 2, {"High": {"x": 9}}, model=models, main="own")
