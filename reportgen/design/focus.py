@@ -98,6 +98,8 @@ def _implied_focus(spec: Spec, variables: Variables, tasks: list[Task]) -> tuple
         return tuple(endogenous[:1])
     task = models[0]
     own_past = set(names_in(task.formula.outcome))
+    if len(task.formula.variables) == 2 and is_call(task.formula.variables[1], "trend"):
+        return (task.formula.variables[1],)
     regressors = [node for node in task.formula.variables[1:] if set(names_in(node)) - own_past]
     written = [n for n in regressors if all(name in task.source for name in names_in(n))]
     first = next((n for n in written if not _is_control(spec, variables, n)), None)

@@ -17,6 +17,7 @@ from reportgen.design.fold_choice import FoldChooser, absorbs_through_link
 from reportgen.design.folds import Folds
 from reportgen.design.functions import LEARNED
 from reportgen.design.future import check_forecast
+from reportgen.design.implied_time import implied_calendar, time_candidates
 from reportgen.design.leaks import find_leak
 from reportgen.design.margins import MarginsTask, resolve_margins
 from reportgen.design.model_tests import Tests, read_tests
@@ -79,10 +80,13 @@ def required_columns(spec: Spec, dataset: Dataset) -> list[str]:
 
 def plan_study(spec: Spec, dataset: Dataset) -> Study:
     scope, tasks, columns = _resolve(spec, dataset)
-    dataset.load(columns)
+    dates = time_candidates(spec, scope, tasks, dataset.names)
+    dataset.load(list(dict.fromkeys([*columns, *dates])))
     variables = Variables(dataset, scope)
     if spec.data.time:
         variables = replace(variables, calendar=_calendar(spec, variables))
+    elif dates:
+        variables = replace(variables, calendar=implied_calendar(variables, dates))
     if scope.calls(chain(*(task.variables for task in tasks)), *LEARNED):
         variables = replace(variables, teaching_rows=_teaching_rows(spec, variables))
     tasks, left_out = narrow_dots(variables, tasks)

@@ -84,7 +84,7 @@ def latest_period(spec: Spec, dataset: Dataset) -> LatestPeriod | None:
     """None without `time`. Raises InputError where the models cannot be fitted."""
     study = plan_study(spec, dataset)
     calendar = study.variables.calendar
-    if calendar is None:
+    if calendar is None or not spec.data.time:
         return None
     rows = np.flatnonzero(np.any(list(_used_rows(study).values()), axis=0))
     times = calendar.times[rows].astype(np.float64)

@@ -13,6 +13,7 @@ from reportgen.design.expression import Call, Literal
 from reportgen.design.matrix import Design
 from reportgen.linalg.factor import Factor
 from reportgen.linalg.inference import Inference
+from reportgen.models.families import family_of
 from reportgen.models.ols import regress
 from reportgen.schema.analysis import LEVEL
 from reportgen.schema.models import Coefficient
@@ -125,13 +126,30 @@ class Dynamics:
 
     @cached_property
     def _is_one_series(self) -> bool:
-        """Fitted by least squares."""
-        timeline = self.predictor.design.timeline
-        return timeline is not None and not np.ptp(timeline[0]) and self.model.traits.least_squares
+        """Fitted by least squares, or by a likelihood whose last step is that."""
+        model, design = self.model, self.predictor.design
+        is_linear = model.traits.least_squares or bool(model.link and not design.effects)
+        return design.timeline is not None and not np.ptp(design.timeline[0]) and is_linear
+
+    @cached_property
+    def _linear(self) -> Design:
+        """Through a link, the last step: x′β + (y − μ)/μ′, weighted by the information."""
+        model, design = self.model, self.predictor.design
+        if not model.link:
+            return design
+        index, outcome = self.predictor.index, model.data.layout.outcome
+        information = family_of(model.traits).information(index)
+        slope = model.link.slope(index).clip(1e-300)
+        working = index + (design.raw(outcome) - model.link.mean(index)) / slope
+        if design.shift is not None:
+            working -= design.shift[: design.nobs]
+        if design.training_weights is not None:
+            information = information * design.training_weights
+        return replace(design.with_columns({outcome: working}), weights=information, offset=None)
 
     @cached_property
     def _with_trend(self) -> Design:
-        design = self.predictor.design
+        design = self._linear
         assert design.timeline is not None
         trend = np.zeros(len(design.coder.rows.positions))
         trend[: design.nobs] = design.timeline[1] - design.timeline[1].mean()
@@ -141,8 +159,13 @@ class Dynamics:
 
     @cached_property
     def _wanders(self) -> bool:
-        """An omitted trend also makes residuals persist, and `against_trend` says that better."""
+        """Lags of the outcome would hide a walk from the residuals, and so are left out.
+
+        An omitted trend also makes residuals persist, but `against_trend` says that better.
+        """
         design, columns = self._with_trend, self.model.params.columns
+        if self.feedback:
+            columns = tuple(np.compress(self.feedback.gradient == 0, columns).tolist())
         dated = sum(is_set_by_the_date(design.raw(column)) for column in columns if column)
         tried = [(columns, dated)]
         tried += [((*columns, _TREND), dated + 1)] if self._detrended else []
@@ -154,7 +177,7 @@ class Dynamics:
 
     @cached_property
     def _detrended(self) -> Inference | None:
-        """For least squares on one series, unless its terms already span a trend."""
+        """For one series, unless its terms already span a trend."""
         if not self._is_one_series:
             return None
         model, design = self.model, self._with_trend

@@ -40,6 +40,12 @@ def _omitted(analysis: Analysis, fit: Fit) -> Evidence | None:
     """
     omitted = (analysis.terms[c.term] for c in fit.coefficients if c.status == "omitted")
     terms = [term.name for term in omitted if not any(p.is_named_reference for p in term.parts)]
+    if fit.absorbed:
+        # In treated * post, unit and period effects are meant to leave only the interaction.
+        estimated = (analysis.terms[c.term] for c in fit.coefficients if c.status == "estimated")
+        crossed = {part.text for term in estimated if len(term.parts) > 1 for part in term.parts}
+        parts = {name: analysis.terms[name].parts for name in terms}
+        terms = [t for t in terms if len(parts[t]) != 1 or parts[t][0].text not in crossed]
     # A focus variable has its own warning.
     terms = [t for t in terms if not any(involves(analysis, t, v) for v in fit.unidentified)]
     of_treatment = fit.traits.unranked == "treatment"

@@ -79,8 +79,8 @@ class _Headline:
             say(f"headline.{code}", **method) if code != "focus_effect" else "",
             *(map(self._groups, values["effects"][:MOST_NAMES]) if "groups" in values else ()),
             self._two_way() if "two_way" in values else "",
-            self._own_rows() if "own_rows" in values else "",
             self._others() if values["others"] else "",
+            self._own_rows() if "own_rows" in values else "",
             *self._readings(),
         )
 
@@ -176,7 +176,8 @@ class _Headline:
         alone = self.values["own_rows"]
         several = len(self.values["effects"]) > 1
         level = self.say("headline.for_level", level=alone["effect"]["level"]) if several else ""
-        return self.say("headline.own_rows", **alone, level=level, **self._figures(alone["effect"]))
+        model, figures = quoted_model(self.fit.name, self.context), self._figures(alone["effect"])
+        return self.say("headline.own_rows", **alone, level=level, model=model, **figures)
 
     def _others(self) -> str:
         say, effect, others = self.say, self.first, self.values["others"]

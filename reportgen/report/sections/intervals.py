@@ -35,6 +35,8 @@ def interval_sentences(
         pairs = zip(context.labels(errors.cluster), errors.cluster_counts, strict=True)
         factors = [say("estimates.clusters", name=name, n=count) for name, count in pairs]
         yield say("intervals.clustered", factors=factors)
+    if errors.kind == "EWC" and not context.spec.data.time:
+        yield say("intervals.one_series")
     if errors.kind in ("jackknife", "EWC") and (effect.get("df") or FEW_DEGREES) < FEW_DEGREES:
         yield say("intervals.few_degrees", df=degrees(effect["df"]))
 

@@ -33,7 +33,9 @@ def words(whole, name="findings"):
     return " ".join(texts(section(whole, name)))
 
 
-@pytest.mark.parametrize("formula", ["y ~ post", "y ~ post + trend()", "y ~ t"])
+@pytest.mark.parametrize(
+    "formula", ["y ~ post", "y ~ post + trend()", "y ~ post + lag(y)", "y ~ trend()"]
+)
 def test_a_step_or_trend_in_a_random_walk_is_seldom_called_real(formula):
     wrong = 0
     for walk in draws(20, 120).cumsum(axis=1):
@@ -172,3 +174,44 @@ def test_one_cause_gives_one_warning_and_an_estimate_none_on_validation():
     keys = {"data": {"unit": "state", "time": "year"}, "purpose": "estimate"}
     result = found(columns, {"formula": "y ~ size + x + lag(y)", "absorb": "state"}, **keys)
     assert [f.code for f in result.analysis.findings] == ["unidentified_focus"]
+
+
+def test_a_textbook_difference_in_differences_raises_no_warning():
+    firm, year = np.divmod(np.arange(300), 10)
+    columns = {"firm": firm, "year": year, "treated": firm % 2, "post": (year > 4) * 1, "y": E}
+    assert not found(
+        columns, {"formula": "y ~ treated * post", "absorb": ["firm", "year"]}
+    ).warnings
+
+
+def test_counts_that_only_share_a_trend_get_no_interval():
+    random, x = np.random.default_rng(0), T / 30 + X[:120] / 3
+    model = {"formula": "y ~ x", "kind": "poisson", "offset": "log(n)"}
+    columns = {"t": T, "x": x, "n": 2 + T % 3}
+    shared, real = (
+        columns | {"y": random.poisson(columns["n"] * np.exp(m))} for m in (T / 60, x / 2)
+    )
+    effect = headline(found(shared, model, **SERIES))
+    assert effect["doubt"] == "common_trend"
+    assert effect["also"][0]["ci_low"] < 0 < effect["also"][0]["ci_high"]
+    assert headline(found(real, model, **SERIES))["doubt"] is None
+
+
+@pytest.mark.parametrize(
+    ("name", "dates"), [("year", 1900 + T), ("DATE", pd.date_range("2000", periods=120, freq="MS"))]
+)
+def test_a_row_for_each_date_is_a_series_without_being_told(name, dates):
+    frame = pd.DataFrame({name: dates, "x": X[:120], "y": X[:120] + E[:120]})
+    frame = frame.sample(frac=1, random_state=0)
+    implied, told = found(frame, "y ~ x"), found(frame, "y ~ x", data={"time": name})
+    assert headline(implied) == headline(told)
+    assert "one time series" in implied.messages["focus_effect"]
+    assert found(frame, "y ~ x", se="jackknife").analysis.models[0].errors.kind == "jackknife"
+    walks = frame.sort_values(name).assign(x=Z[:120].cumsum(), y=W[:120].cumsum())
+    assert headline(found(walks, "y ~ x"))["ci_low"] is None
+
+
+@pytest.mark.parametrize("years", [2000 + T % 10, 1700 + T * 2 + T % 2, ["unknown"] * 120])
+def test_other_date_columns_make_no_series(years):
+    result = found({"year": years, "x": X[:120], "y": E[:120]}, "y ~ x")
+    assert result.analysis.models[0].errors.kind == "jackknife"
