@@ -9,6 +9,7 @@ from reportgen.design.expression import (
     Name,
     Node,
     Operation,
+    children,
     is_call,
     names_in,
     text,
@@ -50,6 +51,8 @@ def choose_focus(spec: Spec, variables: Variables, tasks: list[Task]) -> tuple[N
     with located("focus"):
         for source in spec.focus:
             for term in expand(Name(""), [scope.expression(source)], []).terms:
+                spelt = (each for each in interactions.values() if _bare(each) == _bare(term))
+                term = term if frozenset(term) in interactions else next(spelt, term)
                 node = _product(term)
                 if node not in known and frozenset(term) not in interactions:
                     choices = map(text, [*regressors, *map(_product, interactions.values())])
@@ -57,6 +60,11 @@ def choose_focus(spec: Spec, variables: Variables, tasks: list[Task]) -> tuple[N
                     raise InputError(f"no formula has {text(node)} on its right. {hint}")
                 focus.append(node)
     return tuple(dict.fromkeys(focus + treatments))
+
+
+def _bare(term: FormulaTerm) -> set[Node]:
+    """C(sex, ref = "male"):married may be named as sex:married."""
+    return {children(node)[0] if is_call(node, "C") else node for node in term}
 
 
 def _product(term: FormulaTerm) -> Node:

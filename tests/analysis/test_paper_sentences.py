@@ -76,6 +76,14 @@ def test_a_named_reference_holds_throughout_the_formula(interaction):
     assert report.analysis.models[0].effects
 
 
+def test_the_focus_may_name_an_interaction_without_its_reference():
+    report = study(ARMS, {"focus": ["arm:x"]}, formula='y ~ C(arm, ref = "b") + x + arm:x')
+    fit = report.analysis.models[0]
+    assert [e.estimate for e in fit.effects] == pytest.approx(
+        [row.estimate for row in fit.coefficients[-2:]]
+    )
+
+
 def test_a_number_beside_its_own_dummies_stays_a_number():
     report = study(formula="y ~ C(year, ref = 2005) + x + year:x")
     assert report.analysis.models[0].coefficients[-1].term == "year:x"
