@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ import reportgen
 from reportgen.runs.job import run_job
 from reportgen.spec import parse_spec
 
+AT_ONCE = int(os.environ.get("REPORTGEN_OPTIONS_AT_ONCE", "4"))
+"""With 2, each pair runs alone."""
 PANEL = {"time": "year", "unit": "firm"}
 OPTIONS = {
     "weights": {"weights": "w"},
@@ -256,13 +259,38 @@ def check(plan, result, rows):
 
 
 PAIRS = [pair for pair in itertools.combinations(OPTIONS, 2) if plan_of(pair)]
+ALLOWED = [pair for pair in PAIRS if frozenset(pair) not in REASONS]
 
 
-@pytest.mark.parametrize(
-    "pair", [pair for pair in PAIRS if frozenset(pair) not in REASONS], ids="+".join
-)
-def test_a_pair_gives_the_textbook_figures(pair, tmp_path):
-    plan = plan_of(pair)
+def absorbs_in_a_penalised_poisson(plan):
+    """The one refusal that takes three options."""
+    return {"absorb", "lambdas"} <= set(plan) and plan["kind"] == "poisson"
+
+
+def packed(pairs, size):
+    """Sets of up to `size` options that hold every pair between them, in far fewer runs."""
+    allowed = set(map(frozenset, pairs))
+    left = set(allowed)
+    for pair in pairs:
+        names = list(pair)
+        while frozenset(pair) in left and len(names) < size:
+            new = {name: {frozenset([name, other]) for other in names} for name in OPTIONS}
+            gains = {
+                name: len(own & left)
+                for name, own in new.items()
+                if own <= allowed and not absorbs_in_a_penalised_poisson(plan_of([*names, name]))
+            }
+            if not any(gains.values()):
+                break
+            names.append(max(gains, key=gains.get))
+        if frozenset(pair) in left:
+            left -= set(map(frozenset, itertools.combinations(names, 2)))
+            yield names
+
+
+@pytest.mark.parametrize("names", list(packed(ALLOWED, AT_ONCE)), ids="+".join)
+def test_options_together_give_the_textbook_figures(names, tmp_path):
+    plan = plan_of(names)
     for result, rows in results_of(plan, tmp_path):
         check(plan, result, rows)
 
@@ -273,3 +301,8 @@ def test_a_pair_gives_the_textbook_figures(pair, tmp_path):
 def test_a_pair_is_refused_with_its_reason(pair, tmp_path):
     with pytest.raises(reportgen.InputError, match=REASONS[frozenset(pair)]):
         results_of(plan_of(pair), tmp_path)
+
+
+def test_a_penalised_poisson_absorbs_nothing(tmp_path):
+    with pytest.raises(reportgen.InputError, match=r'kind = "poisson" in a \[\[lasso'):
+        results_of(plan_of(["absorb", "lasso", "poisson"]), tmp_path)

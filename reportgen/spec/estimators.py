@@ -65,7 +65,9 @@ def estimator_for(section: str, table: Any) -> Estimator:
     estimator = max(matching, key=lambda each: each.needs is not None)
     for key, remedy in OPTIONS.items():
         if getattr(table, key, None) and key not in estimator.options:
-            raise InputError(f"'{key}' does not work with kind = \"{table.kind}\". {remedy}")
+            raise InputError(
+                f"'{key}' does not work with kind = \"{table.kind}\" in a [[{section}]]. {remedy}"
+            )
     return estimator
 
 
