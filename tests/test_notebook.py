@@ -37,3 +37,9 @@ def test_statsmodels_gives_the_reports_interval_for_a_new_outcome():
     )
     mean = theirs[["mean_ci_lower", "mean_ci_upper"]].to_numpy()[0]
     assert mean == pytest.approx(results.t_test([1, 0, 1]).conf_int()[0])
+
+
+def test_a_model_may_be_named_as_the_report_prints_it():
+    printed, stored = (report().predict(panel(), name) for name in ("LASSO (1-SE)", "LASSO (1se)"))
+    assert printed.equals(stored)
+    assert report().results["LASSO (BIC, refit)"].nobs == len(panel())

@@ -13,6 +13,9 @@ from reportgen.schema.models import Fit, Loss, Score
 
 _CLARK_WEST_LEVEL = 0.03
 """Folds share training rows, so the test is bolder than its level. This keeps its size under 7%."""
+_BEYOND_DOUBT = 0.6
+"""This share of the mean's squared error, in every fold, needs no test: three folds have too few
+degrees of freedom to pass even a good model."""
 
 
 def _common_ground(fit: Fit) -> dict[str, object]:
@@ -155,6 +158,8 @@ def _benchmark_gap(benchmark: Benchmark, best: Score, rivals: int, loss: Loss) -
     gap = _gap(benchmark.cv, best, loss)
     if benchmark.kind != "mean" or not best.fold_spread or gap.size <= 0:
         return gap
+    if np.less(best.fold_mse, np.multiply(_BEYOND_DOUBT, benchmark.cv.fold_mse)).all():
+        return replace(gap, tied=False)
     # As a share of each fold's own size, or one fold with an extreme row would drown the rest.
     size = np.add(benchmark.cv.fold_mse, best.fold_spread)
     adjusted = np.divide(size - best.fold_mse, size, out=np.zeros(len(size)), where=size > 0)

@@ -111,6 +111,10 @@ def _named(models: "Models", name: str) -> "Model":
         raise InputError(
             "This report holds no fitted model, as after pickling. Use the one that was fitted."
         )
+    # The report prints 'LASSO (1se)' as 'LASSO (1-SE)'.
+    table, bracket, rule = str(name).rpartition("(")
+    stored = table + bracket + rule.lower().replace("1-se", "1se")
+    name = stored if bracket and name not in models and stored in models else name
     if name not in models:
         raise InputError(f"There is no model '{name}'. {did_you_mean(str(name), models)}")
     return models[name]

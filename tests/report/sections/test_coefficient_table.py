@@ -67,7 +67,7 @@ def test_a_perfect_fit_says_why_it_has_no_errors():
 def test_levels_are_set_in_under_their_reference():
     names = terms()
     start = names.index("g (reference: E)")
-    assert names[start + 1 : start + 3] == ["N", "S"]
+    assert names[start + 1 : start + 4] == ["E", "N", "S"]
     assert names[-1] == "Intercept"
 
 

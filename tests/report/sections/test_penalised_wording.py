@@ -95,3 +95,9 @@ def test_a_rare_outcome_gets_no_limit_that_it_cannot_reach_and_no_unexplained_bl
     assert np.isnan(report.scoreboard.cv_rmse.astype(float)).any()
     notes = " ".join(map(str, table(report.document, "table-scoreboard").notes))
     assert "A refit has no validation error" in notes
+
+
+def test_three_folds_do_not_deny_a_model_that_explains_most_of_the_outcome():
+    lasso = {"formula": "y ~ x + z + g + u + v"}
+    result = found(panel(), "y ~ x", "y ~ x + z", lasso=[lasso], validation={"folds": 3})
+    assert result.analysis.rankings[0].beats_benchmark
