@@ -40,7 +40,9 @@ def findings_blocks(context: Context) -> list[Block]:
     if not shown:
         blocks = [Paragraph((Span(context.say("findings.nothing")),))]
     if figure := context.lead_figure:
-        cut = 1 + next((i for i, each in enumerate(shown[:3]) if is_shown_by(each, figure)), 0)
+        leading = list(enumerate(shown[:3]))
+        answer = next((i for i, each in leading if each.severity == "info"), 0)
+        cut = 1 + next((i for i, each in leading if is_shown_by(each, figure)), answer)
         parts = (Bullets(items[:cut]), figure, Bullets(items[cut:]))
         blocks = [part for part in parts if not isinstance(part, Bullets) or part.items]
     if rest:

@@ -215,3 +215,11 @@ def test_a_row_for_each_date_is_a_series_without_being_told(name, dates):
 def test_other_date_columns_make_no_series(years):
     result = found({"year": years, "x": X[:120], "y": E[:120]}, "y ~ x")
     assert result.analysis.models[0].errors.kind == "jackknife"
+
+
+def test_no_figure_parts_an_estimate_from_the_warning_that_voids_it():
+    walks = {"t": T, "x": Z[:120].cumsum(), "y": W[:120].cumsum()}
+    whole = document(walks, model=[{"name": "A", "formula": "y ~ x"}], data={"time": "t"})
+    opening, figure, *_ = section(whole, "findings")
+    assert [item.text[0].text for item in opening.items][1:] == ["Main estimate."]
+    assert isinstance(figure, Figure)
