@@ -141,6 +141,22 @@ class Factor:
         """Columns × the rows of every block's factor."""
         return self._layout.dense(self._stacked, columns)
 
+    def indicators(
+        self, columns: Sequence[int], fewest: int
+    ) -> tuple[np.ndarray, sparse.csc_array]:
+        """Where the widest category's dummies are among `columns`, and `stacked` for them alone.
+
+        There are none unless they reach `fewest`. No two share a row.
+        """
+        level_of, rows = self._layout.dummy_of, self._stacked
+        found = {level_of[c]: at for at, c in enumerate(columns) if c in level_of}
+        found = found if len(found) >= fewest else {}
+        position = np.full(max(self._layout.levels, 1), -1)
+        position[list(found)] = list(found.values())
+        codes = position[rows.dummy]
+        matrix = _indicators(codes.clip(0), rows.value * (codes >= 0), len(columns))
+        return np.array(list(found.values()), np.intp), matrix
+
     def over(self, blocks: Blocks, columns: Sequence[int]) -> np.ndarray:
         """Rows × columns, standing in for the rows of these blocks."""
         layout, rows = self._layout, np.flatnonzero(self.rows_in(blocks))

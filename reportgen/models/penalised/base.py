@@ -82,6 +82,11 @@ class PenaltyPath(ABC):
         """λ × candidates, per standard deviation."""
 
     @property
+    def lookahead(self) -> int:
+        """How many more values of λ are worth solving along with one that is needed."""
+        return 3
+
+    @property
     def step(self) -> float:
         """The ratio between neighbours on the grid, which spans 1,000 to 1 for a LASSO.
 

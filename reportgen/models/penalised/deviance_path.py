@@ -1,6 +1,7 @@
 """The path of a penalised logit or Poisson on one training set."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +19,7 @@ from reportgen.models.penalised.problem import Problem
 _WHOLE, _OUTER, _INNER, _EXACT = 1e-5, 5e-4, 1e-2, 1e-9
 _ROUNDING = 1e-13
 _SIDE_BY_SIDE = 8
-_SIDE_BY_SIDE_GUIDED = 32
+_SIDE_BY_SIDE_GUIDED = 40
 _MANY_CELLS = 500_000
 _ROWS_PER_COLUMN = 15
 """With more, a fold's solution is nearer to that of all rows than to its own at the last λ."""
@@ -72,6 +73,10 @@ class DeviancePath(GridPath):
         anchor = (self._guide.top if self._guide and self.top else 0) or self.top
         first = math.floor(math.log(self.top / anchor, self.step)) if self.top else 0
         return np.array([anchor * self.step**at for at in range(first, first + LONGEST_GRID)])
+
+    @property
+    def lookahead(self) -> int:
+        return _SIDE_BY_SIDE if self._rows.x.size > _MANY_CELLS else super().lookahead
 
     def held_out(self, penalties: np.ndarray, test: Blocks) -> np.ndarray:
         self.at(penalties)
@@ -128,6 +133,11 @@ class DeviancePath(GridPath):
         if missing := [penalty for penalty in penalties if penalty not in self._lent]:
             self.at(missing)
             points = [self._points[penalty] for penalty in missing]
+            for start in range(0, len(points), _SIDE_BY_SIDE):
+                # Every fold's first step rests on this Hessian, so a fresh one repays its cost.
+                some = slice(start, start + _SIDE_BY_SIDE)
+                curvature = self._objective.curvature_near(points[some][-1])
+                points[some] = [replace(point, curvature=curvature) for point in points[some]]
             scores = self._rows.scores_by_block(np.array([point.theta for point in points]))
             self._lent.update(zip(missing, zip(points, scores, strict=True), strict=True))
         return [self._lent[penalty] for penalty in penalties]

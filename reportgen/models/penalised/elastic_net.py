@@ -54,7 +54,7 @@ class ElasticNetPath(GridPath):
         return list(map(self._solution, betas, problem.outcome - betas @ vectors))
 
     def _minimisers(self, vectors: np.ndarray, penalties: list[float]) -> np.ndarray:
-        loss, tolerance = Quadratic(vectors), _TOLERANCE * self.problem.lambda_max
+        loss, tolerance = Quadratic.of(vectors), _TOLERANCE * self.problem.lambda_max
         nearest = min(self._solved, key=lambda p: abs(p - penalties[0]), default=None)
         beta = np.zeros(len(vectors))
         if nearest is not None:
@@ -72,7 +72,7 @@ class ElasticNetPath(GridPath):
     def _hat_traces(self, penalties: list[float]) -> list[float]:
         active = self.slopes(np.array(penalties))[:, self._columns] != 0
         used = active.any(axis=0)
-        loss = Quadratic(self.problem.vectors(self._columns[used]))
+        loss = Quadratic.of(self.problem.vectors(self._columns[used]))
         return [
             loss.hat_trace(np.flatnonzero(row[used]), self._terms(penalty)[1][used])
             for row, penalty in zip(active, penalties, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.models.penalised.base import Penalty, PenaltyPath, Trace
 from reportgen.models.penalised.problem import Problem
 
-_STRETCH = 6
+_STRETCH = 8
 _SATURATED = 1e-3
 """With more candidates than the rows can bear, the path ends at this share of the first loss."""
 

@@ -1,7 +1,9 @@
 """The deviance of a logit or a Poisson, and its derivatives, on the rows themselves."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.special import logsumexp, xlogy
@@ -15,6 +17,8 @@ from reportgen.models.families import Family, family_of
 
 _MOST_CELLS = 500_000_000
 _ROWS_AT_ONCE = 1024
+_WORTH_A_THREAD = 1_000_000
+"""Cells."""
 _LARGEST_INDEX = 300.0
 """exp() of it is finite, so that a wild trial step is merely very bad."""
 
@@ -61,26 +65,48 @@ class Likelihood:
 
     def evaluate(self, thetas: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each θ, the deviance of every block and the score Σ share·(y − μ)·x."""
-        deviances, scores = np.zeros((len(thetas), len(self.counts))), np.zeros(thetas.shape)
-        used = np.flatnonzero(thetas.any(axis=0))
+        used, count = np.flatnonzero(thetas.any(axis=0)), len(self.counts)
         chosen = used if 3 * len(used) < len(self.x) else slice(None)
-        for rows, blocks, starts in self._stretches:
-            x = self.x[:, rows]
-            index = self._bounded(thetas[:, chosen] @ x[chosen], rows)
+        slopes = thetas[:, chosen]
+
+        def sums(rows: slice) -> np.ndarray:
+            x, found = self.x[:, rows], np.zeros((len(thetas), count + len(self.x)))
+            index = self._bounded(slopes @ x[chosen], rows)
             value, score, _ = self.family.derivatives(self.outcome[rows], index)
-            halves = (self._best[rows] - value) * self.weights[rows]
-            deviances[:, blocks] += 2 * np.add.reduceat(halves, starts, axis=1)
-            scores += (score * shares[rows]) @ x.T
-        return deviances, scores
+            blocks, weights = self._weights_by_block[rows.start]
+            found[:, blocks] = 2 * (np.subtract(self._best[rows], value, out=value) @ weights)
+            if shares[rows].any():
+                found[:, count:] = (score * shares[rows]) @ x.T
+            return found
+
+        total = self.summed(sums)
+        return total[:, :count], total[:, count:]
+
+    def summed(self, term: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """Over stretches of rows that fit in the cache, half of them on a second thread."""
+
+        def total(starts: range) -> np.ndarray:
+            return reduce(np.add, (term(slice(at, at + _ROWS_AT_ONCE)) for at in starts))
+
+        starts = range(0, self.x.shape[1], _ROWS_AT_ONCE)
+        if self.x.size < _WORTH_A_THREAD or len(starts) < 2:
+            return total(starts)
+        with ThreadPoolExecutor(1) as pool:
+            other = pool.submit(total, starts[1::2])
+            return total(starts[::2]) + other.result()
 
     def scores_by_block(self, thetas: np.ndarray) -> np.ndarray:
         """θ × blocks × columns of Σ w·(y − μ)·x, from which any training set's score follows."""
-        scores, ends = [], np.cumsum(self.counts)
-        for rows in map(slice, ends - self.counts, ends):
-            index = self._bounded(thetas @ self.x[:, rows], rows)
-            score = self.family.derivatives(self.outcome[rows], index).score
-            scores.append((score * self.weights[rows]) @ self.x[:, rows].T)
-        return np.stack(scores, axis=1)
+
+        def sums(rows: slice) -> np.ndarray:
+            x, found = self.x[:, rows], np.zeros((len(thetas), len(self.counts), len(self.x)))
+            score = self.family.derivatives(self.outcome[rows], self._bounded(thetas @ x, rows))[1]
+            blocks, weights = self._weights_by_block[rows.start]
+            for block, own in zip(blocks, weights.T, strict=True):
+                found[:, block] = (score * own) @ x.T
+            return found
+
+        return self.summed(sums)
 
     def variances(self, theta: np.ndarray) -> np.ndarray:
         """Of each row's outcome, which weigh it in the Hessian."""
@@ -107,12 +133,14 @@ class Likelihood:
         return saturated_values(self.outcome, self.binary)
 
     @cached_property
-    def _stretches(self) -> list[tuple[slice, np.ndarray, np.ndarray]]:
-        """Rows that fit in the cache, with the blocks among them and where each starts."""
-        block_of_row = np.repeat(range(len(self.counts)), self.counts)
-        starts = range(0, len(block_of_row), _ROWS_AT_ONCE)
-        stretches = (slice(start, start + _ROWS_AT_ONCE) for start in starts)
-        return [(rows, *np.unique(block_of_row[rows], return_index=True)) for rows in stretches]
+    def _weights_by_block(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """By the start of a stretch: the blocks in it, and its rows × their weights in each."""
+        block_of_row, found = np.repeat(range(len(self.counts)), self.counts), {}
+        for start in range(0, len(block_of_row), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            blocks = np.unique(block_of_row[rows])
+            found[start] = blocks, (block_of_row[rows, None] == blocks) * self.weights[rows, None]
+        return found
 
     def _bounded(self, index: np.ndarray, rows: slice) -> np.ndarray:
         if self.offset is not None:

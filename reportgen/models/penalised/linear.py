@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_solve
-from scipy.linalg.lapack import dpstrf
 
 from reportgen.design.coding import Indices
 from reportgen.design.folds import Blocks
@@ -14,12 +12,9 @@ from reportgen.models.penalised.base import Estimate, Family, Penalty, PenaltyPa
 from reportgen.models.penalised.elastic_net import ElasticNetPath
 from reportgen.models.penalised.exact import ExactPath
 from reportgen.models.penalised.fit import fit_penalised
+from reportgen.models.penalised.normal_equations import SPANNED, normal_equations
 from reportgen.models.penalised.problem import Problem
 from reportgen.models.penalised.ridge import RidgePath
-
-_SPANNED = 1e-11
-_WELL_CONDITIONED = 1e-6
-"""Both are shares of a column's variance that the others leave."""
 
 
 def fit_linear(data: ModelData) -> list[FittedModel]:
@@ -51,15 +46,11 @@ class LeastSquares(Family):
         chosen = np.flatnonzero(np.isin(shared.columns, columns) & problem.usable)
         if not len(chosen):
             return None
-        gram = problem.gram(chosen).take(chosen, axis=1)
-        upper, pivots, rank, _ = dpstrf(gram.T, tol=_SPANNED, overwrite_a=True)
-        if not rank or upper[rank - 1, rank - 1] ** 2 < _WELL_CONDITIONED:
+        if (solved := normal_equations(problem, chosen)) is None:
             return None
-        chosen = chosen[pivots[:rank] - 1]
-        beta = cho_solve((upper[:rank, :rank], False), problem.first_correlations[chosen])
-        params, rss = problem.params(chosen, beta)
+        params, rss = problem.params(*solved)
         total = problem.weight * float(problem.outcome @ problem.outcome)
-        return Estimate(params, rss) if rss > _SPANNED * total else None
+        return Estimate(params, rss) if rss > SPANNED * total else None
 
     def criterion(self, loss: np.ndarray, cost: np.ndarray, nobs: int, variance: float) -> Any:
         """RSS/(nσ²) + cost/n, with σ² held fixed (Zou, Hastie and Tibshirani, 2007)."""

@@ -24,18 +24,27 @@ _SPARE_COLUMNS = 100
 class Curvature:
     """The Hessian on some penalised columns, with the free ones partialled out."""
 
-    def __init__(self, x: np.ndarray, weights: np.ndarray, free: np.ndarray, working: np.ndarray):
-        self.free, self.working = free, working
+    def __init__(
+        self, rows: Likelihood, weights: np.ndarray, free: np.ndarray, working: np.ndarray
+    ) -> None:
+        self.free, self.working, x = free, working, rows.x
         self.lacks = np.ones(len(x), bool)
         self.lacks[free] = self.lacks[working] = False
         root = np.sqrt(weights)
-        basis, vectors = x[free], x[working]
-        basis *= root
-        vectors *= root
-        self.inverse = np.linalg.pinv(basis @ basis.T, 1e-15, hermitian=True)
-        self.on_free = self.inverse @ (basis @ vectors.T)
-        vectors -= np.dot(self.on_free.T, basis)
-        self.quadratic = Quadratic(vectors)
+        products = rows.summed(lambda some: (x[free, some] * weights[some]) @ x[:, some].T)
+        self.inverse = np.linalg.pinv(products[:, free], 1e-15, hermitian=True)
+        self.on_free = self.inverse @ products[:, working]
+
+        def vectors(some: slice) -> np.ndarray:
+            values = x[working, some]
+            values -= np.dot(self.on_free.T, x[free, some])
+            values *= root[some]
+            return values
+
+        if len(working) > x.shape[1]:
+            self.quadratic = Quadratic.of(vectors(slice(None)))
+        else:
+            self.quadratic = Quadratic(rows.summed(lambda some: (part := vectors(some)) @ part.T))
 
 
 @dataclass(frozen=True)
@@ -80,7 +89,10 @@ class Objective:
 
     def curvature(self, theta: np.ndarray, working: np.ndarray) -> Curvature:
         weights = self.rows.variances(theta) * self.rows.shares(self.blocks)
-        return Curvature(self.rows.x, weights, self.free, working)
+        return Curvature(self.rows, weights, self.free, working)
+
+    def curvature_near(self, point: Iterate) -> Curvature:
+        return self.curvature(point.theta, self._working(point))
 
     def minimise(
         self, penalties: Sequence[float], starts: Sequence[Iterate], tolerances: Sequence[float]
@@ -115,7 +127,7 @@ class Objective:
             if curvature is None or worst > _SLOW * before or curvature.lacks[needed].any():
                 # A neighbouring λ may just have made one that will do.
                 if self._latest in (None, seen) or self._latest.lacks[needed].any():
-                    self._latest = self.curvature(point.theta, self._working(point))
+                    self._latest = self.curvature_near(point)
                 curvature = seen = self._latest
             assert curvature is not None
             step = self._target(point, penalty, curvature, tolerance) - point.theta

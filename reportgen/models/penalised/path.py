@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen.models.penalised.homotopy import Columns, columns_of, knots
+from reportgen.models.penalised.active_set import Columns, columns_of
+from reportgen.models.penalised.homotopy import knots
 from reportgen.models.penalised.problem import Problem
 
 _SPARE_COLUMNS = 100
@@ -96,8 +97,9 @@ class Path:
             columns = Columns(
                 len(usable),
                 min(len(usable), len(problem.outcome)),
-                lambda column: problem.gram(usable[column])[usable],
+                lambda chosen: problem.gram(usable[chosen]).take(usable, axis=-1),
                 lambda chosen: problem.vectors(usable[chosen]),
+                problem.border(usable),
             )
             self._unscreened = self._knots(columns, usable)
         short = len(usable) <= _SPARE_COLUMNS

@@ -17,9 +17,13 @@ _FEWEST_ADMITTED = 10
 class Quadratic:
     """The Hessian G = VV′ of a loss, where V has a row for each column of the model."""
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        self._wide = len(vectors) > vectors.shape[1]
-        self._matrix = vectors if self._wide else vectors @ vectors.T
+    def __init__(self, matrix: np.ndarray) -> None:
+        """`matrix` is G, or V if that is the smaller."""
+        self._matrix, self._wide = matrix, len(matrix) > matrix.shape[1]
+
+    @classmethod
+    def of(cls, vectors: np.ndarray) -> "Quadratic":
+        return cls(vectors if len(vectors) > vectors.shape[1] else vectors @ vectors.T)
 
     def minimise(
         self,

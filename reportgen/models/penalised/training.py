@@ -47,6 +47,8 @@ class Paths:
         self.family = family
         self.usual_length: dict[tuple[float, bool, bool], int] = {}
         """Of the first CV curve with each kind of penalty, which the others will resemble."""
+        self.usual_start: dict[tuple[float, bool, bool], float] = {}
+        """The λ that the one-standard-error rule chose on it."""
         self.deceptive = False
         """The CV curve of all rows rose and then fell lower, so a fold's may do the same."""
         self._uses = Counter(each for blocks in sets for each in self._needed(blocks))

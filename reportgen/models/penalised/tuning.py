@@ -39,8 +39,13 @@ class Curve:
         return fold_error(self.fold_mse, self.shares)
 
     @property
+    def tolerable(self) -> float:
+        """One standard error above the minimum."""
+        return float(self.mse[self.best] + self.se[self.best])
+
+    @property
     def one_se(self) -> int:
-        return int(np.argmax(self.mse <= self.mse[self.best] + self.se[self.best]))
+        return int(np.argmax(self.mse <= self.tolerable))
 
     @property
     def past_minimum(self) -> bool:
@@ -155,22 +160,39 @@ class Tuner:
 
     @cached_property
     def curve(self) -> Curve:
-        data, grid = self.family.data, self.path.grid
+        """A fold that passes over the rows skips the values of λ that are too large to be chosen.
+
+        Those are where even the error on its own rows is more than either rule would tolerate.
+        """
+        grid, usual = self.path.grid, self._paths.usual_start.get(self._kind)
+        if usual and self._in_fold and self.family.variance is not None:
+            skipped = int(np.sum(grid[:GRID_LENGTH] > usual)) - _PATIENCE
+            if skipped > 0 and (curve := self._curve_from(skipped)).one_se:
+                own = self.path.trace(grid[skipped]).loss[skipped - 1]
+                if own > curve.tolerable * self.training.problem.weight:
+                    return curve
+        curve = self._curve_from(0)
+        self._paths.usual_start.setdefault(self._kind, float(curve.lambdas[curve.one_se]))
+        return curve
+
+    def _curve_from(self, skipped: int) -> Curve:
+        data, grid = self.family.data, self.path.grid[skipped:]
         splits = data.design.folds.splits(self.training.blocks)
         paths = [self._path_on(split.train) for split in splits]
         weights = np.array([data.factor.weight(split.test) for split in splits])
         may_stop, first_stop = self._may_stop(), len(grid)
         fold_mse = np.empty((len(splits), 0))
-        for length in range(_PATIENCE if may_stop else GRID_LENGTH, len(grid) + 1):
+        whole = GRID_LENGTH - skipped
+        for length in range(_PATIENCE if may_stop else whole, len(grid) + 1):
             if length > (done := fold_mse.shape[1]):
                 # Tracing in few, long stretches is cheaper. It has no bearing on where this stops.
-                usual = self._paths.usual_length.get(self._kind, 0)
-                ahead = grid[done : max(length + 3, usual)]
+                usual = self._paths.usual_length.get(self._kind, 0) - skipped
+                ahead = grid[done : max(length + self.path.lookahead, usual)]
                 pairs = zip(paths, splits, strict=True)
                 errors = np.array([path.held_out(ahead, split.test) for path, split in pairs])
                 fold_mse = np.hstack([fold_mse, errors / weights[:, None]])
             curve = Curve(grid[:length], fold_mse[:, :length], weights / weights.sum())
-            settled = length >= GRID_LENGTH and curve.best < length - 1
+            settled = length >= whole and curve.best < length - 1
             if may_stop and curve.past_minimum:
                 first_stop = min(first_stop, length)
                 settled = settled or self._seen_enough(curve)
