@@ -59,14 +59,14 @@ def _verdict(analysis: Analysis, ranking: Ranking) -> Iterator[Finding]:
 def _rival(analysis: Analysis, ranking: Ranking, preferred: str) -> Evidence:
     """Whether the penalty paid: the best model without one if the preferred has one, and so on."""
     penalised = analysis.model(preferred).rule is not None
-    others = [
-        (getattr(standing.gap, ranking.loss) or 0.0, standing.model, standing.gap.tied)
-        for standing in ranking.standings
-        if standing.gap and (analysis.model(standing.model).rule is not None) != penalised
-    ]
+    gaps = {standing.model: standing.gap for standing in ranking.standings if standing.gap}
+    behind = {name: getattr(gap, ranking.loss) or 0.0 for name, gap in gaps.items()}
+    others = [name for name in gaps if (analysis.model(name).rule is not None) != penalised]
     if not others:
         return {}
-    _, name, tied = min(others, key=lambda other: other[0])
+    name = min(others, key=behind.__getitem__)
+    # A steady gap can be significant and yet smaller than the preferred model's own.
+    tied = gaps[name].tied or behind[name] <= behind.get(preferred, 0.0)
     return {
         "rival": name,
         "rival_rmse": _rmse(analysis, name),

@@ -1,5 +1,6 @@
 """What a report says about penalised models is true of the numbers beside it."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,7 +9,9 @@ from support.findings import found
 from support.sections import panel, prose, row_names, table
 
 import reportgen
+from reportgen.analysis.findings.comparison import comparison_findings
 from reportgen.report.sections.context import Context
+from reportgen.schema.analysis import Gap
 
 FEW_FOLDS = {"validation": {"folds": 4}}
 
@@ -101,3 +104,14 @@ def test_three_folds_do_not_deny_a_model_that_explains_most_of_the_outcome():
     lasso = {"formula": "y ~ x + z + g + u + v"}
     result = found(panel(), "y ~ x", "y ~ x + z", lasso=[lasso], validation={"folds": 3})
     assert result.analysis.rankings[0].beats_benchmark
+
+
+@pytest.mark.parametrize(("behind", "as_good"), [(0.001, True), (0.1, False)])
+def test_a_rival_ahead_of_the_preferred_model_is_not_called_worse(behind, as_good):
+    analysis = levels_and_lasso().analysis
+    (ranking,) = analysis.rankings
+    gaps = {"A": Gap(behind, 0.0001, tied=False), "L (1se)": Gap(0.01, 0.01, tied=True)}
+    standings = tuple(replace(s, gap=gaps.get(s.model, s.gap)) for s in ranking.standings)
+    ranking = replace(ranking, standings=standings, preferred="L (1se)")
+    verdict = next(comparison_findings(replace(analysis, rankings=(ranking,))))
+    assert verdict.values["rival_tied"] == as_good
