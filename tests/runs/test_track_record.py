@@ -40,6 +40,15 @@ def test_a_move_is_divided_among_revisions_new_data_and_the_spec(tmp_path):
     assert {"table-outlook-moves", "table-track-record"} <= report.tables.keys()
 
 
+def test_a_regressor_published_late_is_new_data_and_no_revision(tmp_path):
+    now = monthly(50)
+    late = now[:48].assign(x=now.x[:46])
+    then = late.assign(y=late.y + (late.index == 47))
+    run(tmp_path, then)
+    moves = run(tmp_path, now).analysis.track_record.moves
+    assert [move.revisions for move in moves] == pytest.approx((alone(late) - alone(then))[2:])
+
+
 def test_paths_that_the_file_gave_are_not_taken_for_revisions(tmp_path):
     now = monthly(50)
     then = now.assign(y=now.y[:48], x=now.x.where(now.index < 48, 5.0))

@@ -62,7 +62,7 @@ def new_rows(spec: Spec, dataset: Dataset, additions: Additions) -> NewRows:
     before = used
     if additions.filled:
         try:
-            before = _used_rows(plan_study(spec, _Unfilled(dataset, additions.filled)))
+            before = _used_rows(plan_study(spec, Unfilled(dataset, additions.filled)))
         except InputError:
             # The last run made a report, so these are not its rows, and none is known to be new.
             before = used
@@ -102,7 +102,7 @@ def _used_rows(study: Study) -> dict[str, np.ndarray]:
     return masks
 
 
-class _Unfilled(Dataset):
+class Unfilled(Dataset):
     """Today's data, with the cells blank again that were blank at the last run."""
 
     def __init__(self, dataset: Dataset, filled: dict[str, np.ndarray]) -> None:

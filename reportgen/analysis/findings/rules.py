@@ -91,11 +91,15 @@ def find(analysis: Analysis) -> tuple[Finding, ...]:
     # The estimates are one group, in the order that their rule gave them.
     estimates = [finding for finding in found if finding.code in EFFECT_CODES]
     by_code |= {code: [] for code in EFFECT_CODES} | {"focus_effect": estimates}
+    # A break qualifies the outlook, whose details would push it off the page.
+    breaks = by_code.pop("structural_break") if by_code["outlook"] else []
     return (
         *by_code["outlook"],
-        *(finding for code in (*FATAL, *OUTLOOK_CODES[1:]) for finding in by_code[code]),
+        *(finding for code in FATAL for finding in by_code[code]),
+        *breaks,
+        *(finding for code in OUTLOOK_CODES[1:] for finding in by_code[code]),
         *(finding for code in ANSWERS for finding in by_code[code][:LEADING_ANSWERS]),
-        *(finding for code in PROBLEMS for finding in by_code[code]),
+        *(finding for code in PROBLEMS for finding in by_code.get(code, ())),
         *(finding for code in ANSWERS for finding in by_code[code][LEADING_ANSWERS:]),
         *(finding for code in REMARKS for finding in by_code[code]),
     )

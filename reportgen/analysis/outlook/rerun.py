@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import ValidationError
 
+from reportgen.analysis.changes.usable import Unfilled
 from reportgen.analysis.model_data import make_model_data
 from reportgen.analysis.outlook.algebra import Algebra
 from reportgen.analysis.outlook.grid import Grid
@@ -27,8 +28,12 @@ Values = dict[tuple[str | None, str], float]
 class Rerun:
     """Its methods give nothing where the old spec no longer fits the data."""
 
-    def __init__(self, old: Result, spec: Spec, dataset: Dataset) -> None:
+    def __init__(
+        self, old: Result, spec: Spec, dataset: Dataset, filled: dict[str, np.ndarray]
+    ) -> None:
+        """`filled` are the cells that were blank then: news, not revisions."""
         self._old, self._spec, self._dataset = old, spec, dataset
+        self._unfilled = Unfilled(dataset, filled)
 
     def today(self, model: str) -> Values:
         try:
@@ -61,7 +66,7 @@ class Rerun:
         assert calendar is not None
         origins = np.array([each.origin for each in outlooks]).astype(calendar.times.dtype)
         known = calendar.times <= max(origins)
-        return subset(self._dataset, required_columns(spec, self._dataset), known)
+        return subset(self._unfilled, required_columns(spec, self._dataset), known)
 
     def _forecaster(self, spec: Spec, dataset: Dataset, name: str) -> Forecaster:
         study, source = plan_study(spec, dataset), self._old.analysis.model(name).source

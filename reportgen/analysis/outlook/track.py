@@ -22,7 +22,12 @@ _MOST_POINTS = 20_000
 
 
 def with_track_record(
-    analysis: Analysis, spec: Spec, dataset: Dataset, old: Result, changes: Changes
+    analysis: Analysis,
+    spec: Spec,
+    dataset: Dataset,
+    old: Result,
+    changes: Changes,
+    filled: dict[str, np.ndarray],
 ) -> Analysis:
     """A result carries the earlier outlooks forward, so the record outlives pruned runs."""
     today = {(each.outcome.text, each.unit): each for each in analysis.quoted_outlooks}
@@ -43,7 +48,7 @@ def with_track_record(
     scored = [
         _with_outcomes(v, today.get((v.outcome, v.unit))) for v in _latest([*vintages.values()])
     ]
-    moves = tuple(_moves(published, today, Rerun(old, spec, dataset), changes))
+    moves = tuple(_moves(published, today, Rerun(old, spec, dataset, filled), changes))
     chances = {
         outcome
         for (outcome, _), each in today.items()

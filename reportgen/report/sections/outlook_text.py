@@ -134,8 +134,6 @@ def _scenarios(finding: Finding, context: Context) -> str:
         if key == "one" and abs(widest.difference or 0) > 1.5 * abs(gaps[0]):
             change = scale.change(widest.difference or 0)
             sentences.append(say("outlook.scenario.widest", period=widest.name, change=change))
-    if any(each.model != backtest.model for each in found):
-        sentences.append(say("outlook.scenario.other", model=context.quoted(backtest.model)))
     return say.sentences(*sentences)
 
 

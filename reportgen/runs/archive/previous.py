@@ -60,7 +60,12 @@ class Past:
                 from reportgen.analysis.outlook.track import with_track_record
 
                 analysis = with_track_record(
-                    analysis, report.spec, self.dataset, earlier.result, changes
+                    analysis,
+                    report.spec,
+                    self.dataset,
+                    earlier.result,
+                    changes,
+                    earlier.additions.filled,
                 )
             found = [*_findings(changes, report), *found, *_unusable(rows, changes)]
         alerts = [finding for finding in found if finding.severity == "alert"]

@@ -48,4 +48,4 @@ def test_a_trend_alone_does_not_beat_the_best_simple_guess():
 
 def test_a_chance_lead_over_another_model_is_called_so():
     models = [{"name": "a", "formula": "y ~ lag(y)"}, {"name": "b", "formula": "y ~ lag(y) + z"}]
-    assert "could be chance" in message(forecast(monthly(), None, 1, model=models), "backtest")
+    assert "perhaps by chance" in message(forecast(monthly(), None, 1, model=models), "backtest")

@@ -1,5 +1,6 @@
 """The outlook as a reader meets it."""
 
+import numpy as np
 import openpyxl
 import pytest
 from support.outlook import forecast, message, monthly, panel
@@ -36,6 +37,12 @@ def test_a_panel_has_a_row_for_each_unit_and_step():
     report = forecast(panel(5), "y ~ lag(y) + firm", data={"time": "t", "unit": "firm"})
     assert len(report.tables["table-outlook"]) == 15
     assert "highest in f4 and lowest in f0" in report.to_dict()["findings"][0]["message"]
+
+
+def test_a_break_comes_straight_after_the_outlook():
+    frame = monthly(90).assign(y=lambda own: own.z + own.x * np.where(own.index < 45, 1, 4))
+    findings = forecast(frame, "y ~ x", 2, {"High": {"x": 2}}).analysis.findings
+    assert [each.code for each in findings[:3]] == ["outlook", "structural_break", "scenarios"]
 
 
 def test_a_numbered_unit_is_not_mistaken_for_a_year():
