@@ -16,7 +16,7 @@ class Values:
         self.width = len(columns)
         self.dummies, self._sparse = factor.indicators(columns, _FEWEST_DUMMIES)
         self.others = np.delete(np.arange(self.width), self.dummies)
-        self.dense = factor.stacked([columns[at] for at in self.others])
+        self.dense = factor.stacked([columns[at] for at in self.others.tolist()])
         self.place = np.full(self.width, -1)
         """Of each column in `dense`, and negative for a dummy."""
         self.place[self.others] = np.arange(len(self.others))
