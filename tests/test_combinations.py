@@ -306,3 +306,13 @@ def test_a_pair_is_refused_with_its_reason(pair, tmp_path):
 def test_a_penalised_poisson_absorbs_nothing(tmp_path):
     with pytest.raises(reportgen.InputError, match=r'kind = "poisson" in a \[\[lasso'):
         results_of(plan_of(["absorb", "lasso", "poisson"]), tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["ols", "logit", "poisson"])
+def test_held_out_periods_of_one_series_leave_its_headline_as_if_filtered(kind):
+    series = FIRM_YEARS.assign(t=FIRM_YEARS.index, d=FIRM_YEARS.d + FIRM_YEARS.index / 50)
+    spec = {"model": [{"name": "m", "formula": f"{kind}1 ~ d", "kind": kind, "weights": "w"}]}
+    spec["data"] = {"time": "t"}
+    held = reportgen.run(spec | {"validation": {"holdout": "t > 180"}}, series)
+    filtered = reportgen.run(spec, series.query("t <= 180"))
+    assert held.to_dict()["findings"][0]["message"] == filtered.to_dict()["findings"][0]["message"]

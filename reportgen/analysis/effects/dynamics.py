@@ -145,6 +145,9 @@ class Dynamics:
             working -= design.shift[: design.nobs]
         if design.training_weights is not None:
             information = information * design.training_weights
+        # A design has the held-out rows too. No refit reads them.
+        held_out = (0, len(design.coder.rows.positions) - design.nobs)
+        working, information = (np.pad(each, held_out, "edge") for each in (working, information))
         return replace(design.with_columns({outcome: working}), weights=information, offset=None)
 
     @cached_property
