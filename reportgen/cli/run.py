@@ -82,7 +82,7 @@ def run_spec(
     chosen = DEFAULT_FORMATS if formats is None else formats
     tune_process()
     if not spec.by:
-        start_helpers(chosen)
+        start_helpers(spec, chosen)
     from reportgen.cli.terminal import progress_bar, scoreboard_text, warning_lines
     from reportgen.pipeline.report import check_formats
     from reportgen.runs.job import run_job

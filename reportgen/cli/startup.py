@@ -9,10 +9,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from reportgen.system import workers
 
+if TYPE_CHECKING:
+    from reportgen.spec import Spec
+
 _WRITING = {"html": "reportgen.writers.html", "pdf": "weasyprint", "docx": "docx"}
+_SHARED_WITH_STATSMODELS = ("scipy.special", "scipy.fft", "scipy.sparse.csgraph", "pyarrow.compute")
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
 
@@ -36,12 +41,21 @@ def tune_process() -> None:
         set_option(_M_TOP_PAD, 2**26)
 
 
-def start_helpers(formats: Sequence[str]) -> None:
+def start_helpers(spec: "Spec", formats: Sequence[str]) -> None:
     # What the helpers share is loaded before they part, once.
     import_module("numpy")
     if set(formats) - {"json"}:
         needed = [module for name, module in _WRITING.items() if name in formats]
         workers.start("reportgen.writers.formats", ["reportgen.writers.drawing", *needed])
-    import_module("scipy.linalg")
-    import_module("scipy.special")
-    workers.start("reportgen.models.results.linear")
+    if _has_linear_fit(spec):
+        for module in _SHARED_WITH_STATSMODELS:
+            import_module(module)
+        workers.start("reportgen.models.results.linear")
+
+
+def _has_linear_fit(spec: "Spec") -> bool:
+    """Only those take their measures of fit from statsmodels."""
+    from reportgen.spec.estimators import ESTIMATORS
+
+    linear = {each.kind for each in ESTIMATORS if each.traits.family == "gaussian"}
+    return bool(spec.sweep) or any(table.kind in linear for table in (*spec.model, *spec.lasso))
