@@ -108,16 +108,27 @@ class Predictor:
         on_index = self._on_index(positions, scenarios, columns)
         if on_index is None or not (self.model.link and through_link):
             return on_index
-        first, second = self._link_derivatives
         if not on_index.varies:
-            gradient = on_index.gradient * first.sum() + on_index.value * self._curvature
-            return Quantity(on_index.value * float(first.sum()), gradient, varies=True)
+            return self.even_slope(on_index)
+        first, second = self._link_derivatives
         count = sum(position < len(self.beta) for position in positions)
         moves = self._combined(scenarios, columns)[:count]
         slopes = self.beta[positions[:count]] @ moves
         gradient = self.cross(second * slopes)
         gradient[positions[:count]] += moves @ first
         return Quantity(float(slopes @ first), gradient, varies=True)
+
+    def even_slope(self, on_index: Quantity) -> Quantity:
+        """Through the link, a slope of the index that is the same in every row."""
+        mean = float(self._link_derivatives[0].sum())
+        gradient = on_index.gradient * mean + on_index.value * self._curvature
+        return Quantity(on_index.value * mean, gradient, varies=True)
+
+    def sole_column(self, node: Node) -> int | None:
+        """The position of a number that is a column of its own and part of no other."""
+        holding = [at for at, each in enumerate(self.pieces) if any(n == node for n, _ in each)]
+        is_alone = len(holding) == 1 and self.pieces[holding[0]] == ((node, None),)
+        return holding[0] if is_alone else None
 
     def coefficient(self, position: int) -> Quantity | None:
         return self._identified(np.eye(1, len(self.pieces), position)[0], varies=False)

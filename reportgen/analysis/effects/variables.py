@@ -349,8 +349,15 @@ class Effects:
         step = math.log(1.01) if logged else 1.0 if switch else self._step(name, values)
         steep = not logged and values.min() <= 0
         steep = steep and any(self.tree.is_steep_at_zero(node, target) for node in holders)
+        is_plain = holders == list(dates) == [target] and not (logged or steep)
+        sole = self.predictor.sole_column(target) if is_plain else None
 
         def moving(nodes: Sequence[Node]) -> Quantity | None:
+            if sole is not None:
+                # Its slope is its coefficient, which needs no pass over the rows.
+                own = self.predictor.coefficient(sole)
+                own = own and own.times(step)
+                return self.predictor.even_slope(own) if own and self.through_link else own
             low, high = {}, {}
             for node in nodes:
                 now = self.variables.numbers(node)
