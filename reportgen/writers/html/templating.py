@@ -30,12 +30,18 @@ _MISTAKES = (
     TypeError,
     ValueError,
 )
+_verdicts: dict[tuple[type, str], bool] = {}
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         # A path has methods that read and write files.
-        return not isinstance(value, Path) and super().is_safe_attribute(obj, attr, value)
+        if isinstance(value, Path):
+            return False
+        # Jinja's verdict depends only on the type and the name, and a table asks in every cell.
+        if (key := (type(obj), attr)) not in _verdicts:
+            _verdicts[key] = super().is_safe_attribute(obj, attr, value)
+        return _verdicts[key]
 
 
 class Templates:
