@@ -22,7 +22,9 @@ def variance_inflation(data: ModelData, columns: Indices) -> dict[str, float]:
         return {}
     inflation = {}
     for names, positions in groups.items():
-        volume = _log_volume(upper[:, positions]) + _log_volume(root[positions].T)
+        # A group inflates the others as much as they inflate it, so the smaller side serves.
+        side = min(positions, sorted(set(range(len(upper))) - set(positions)), key=len)
+        volume = _log_volume(upper[:, side]) + _log_volume(root[side].T)
         name = names[0] if len(names) == 1 else terms[solution.columns[1 + positions[0]]].group
         inflation[name] = float(np.exp(volume / len(positions)))
     return inflation

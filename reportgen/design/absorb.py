@@ -54,6 +54,20 @@ class FixedEffects:
         ]
         return self._graph.rank(nested) - 1 if nested else 0
 
+    def crossing(self, clusters: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The codes of the factors that are not nested in a cluster."""
+        return [each for each in self.codes if not any(_is_nested(each, c) for c in clusters)]
+
+    def leverage(self, factors: Sequence[np.ndarray]) -> np.ndarray:
+        """Each row's under these factors, as 1 − Π(1 − its share of its level's weight).
+
+        That is exact for one factor, and for two that cross in proportion.
+        """
+        left = np.ones(len(self._weights))
+        for factor in factors:
+            left *= 1 - self._weights / np.bincount(factor, self._weights)[factor]
+        return 1 - left
+
     def remove(self, values: np.ndarray) -> np.ndarray:
         """The residuals of a weighted regression on the effects."""
         centred = values - values @ self._weights / self._totals.sum()

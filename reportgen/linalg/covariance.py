@@ -13,6 +13,7 @@ from scipy import fft
 from reportgen.design.matrix import Design
 from reportgen.design.tasks import ErrorChoice
 from reportgen.errors import InputError
+from reportgen.linalg.matrices import Matrix, dense, scaled_columns
 from reportgen.schema.models import Errors
 
 LEVERAGE_ONE = 1 - 1e-9
@@ -23,7 +24,7 @@ Rows = slice | np.ndarray
 class Scores:
     """Some rows of a fit: directions × rows, with each row's residual and leverage."""
 
-    directions: np.ndarray
+    directions: Matrix
     residual: np.ndarray
     leverage: np.ndarray
 
@@ -60,13 +61,14 @@ class Sandwich:
             block = read(rows)
             alone = np.flatnonzero(block.leverage > LEVERAGE_ONE)
             exact_rows += len(alone)
-            exact += block.directions[:, alone] @ block.directions[:, alone].T
+            if len(alone):
+                exact += dense(block.directions[:, alone] @ block.directions[:, alone].T)
             residual = block.residual.copy()
             residual[alone] = 0.0
             if kind in ("HC2", "HC3"):
                 room = 1 - np.minimum(block.leverage, LEVERAGE_ONE)
                 residual /= np.sqrt(room) if kind == "HC2" else room
-            weighted = block.directions * residual if sums else residual
+            weighted = scaled_columns(block.directions, residual) if sums else residual
             for _, accumulator in sums:
                 accumulator.add(rows, weighted)
         errors = replace(errors, leverage_one=exact_rows)
@@ -129,12 +131,12 @@ class _Sums:
         self.groups = groups
         self.totals = np.zeros((width, width if groups is None else groups.max() + 1))
 
-    def add(self, rows: slice, scores: np.ndarray) -> None:
+    def add(self, rows: slice, scores: Matrix) -> None:
         if self.groups is None:
-            self.totals += scores @ scores.T
+            self.totals += dense(scores @ scores.T)
             return
         groups = self.groups[rows].astype(np.intp)
-        for total, score in zip(self.totals, scores, strict=True):
+        for total, score in zip(self.totals, dense(scores), strict=True):
             np.add.at(total, groups, score)
 
     def outer(self) -> np.ndarray:

@@ -16,8 +16,17 @@ from reportgen.design.absorb import FixedEffects
 from reportgen.design.categories import a_row_of_each, as_category, renumber
 from reportgen.design.expression import Name
 from reportgen.design.matrix import Design
-from reportgen.linalg.covariance import LEVERAGE_ONE, Sandwich, ScoreReader, batch_length, in_order
+from reportgen.linalg.covariance import (
+    LEVERAGE_ONE,
+    Rows,
+    Sandwich,
+    ScoreReader,
+    Scores,
+    batch_length,
+    in_order,
+)
 from reportgen.linalg.leverage import EXACT_UP_TO, SLIGHT_LEVERAGE, ClusterLeverage, SoleSupport
+from reportgen.linalg.matrices import Matrix, dense, scaled_columns, stacked
 from reportgen.schema.models import Errors, Support
 
 _SUSPECT_LEVERAGE = 0.2
@@ -47,9 +56,14 @@ def jackknife(
     if names:
         plain, groups = sandwich.clusters()
         errors, signed = replace(plain, kind="jackknife"), [*groups]
+    effects = design.effects if nonlinear and names else None
+    crossing = effects.crossing(list(map(design.groups, names))) if effects else []
+    if effects and len(crossing) > 1:
+        read, room = _left_out(read, effects.leverage(crossing)), 1.0
+    else:
+        room = _room_left(sandwich)
     passes = [_Pass(design, codes, sandwich.width, read) for _, codes in signed]
     meat = sum(sign * each.meat for (sign, _), each in zip(signed, passes, strict=True))
-    room = _room_left(sandwich)
     named = zip(names or [None], passes, strict=False)
     ways = tuple(each.result(name, nonlinear, room) for name, each in named)
     # The residuals show nothing along a direction that one cluster determines.
@@ -73,6 +87,21 @@ def _room_left(sandwich: Sandwich) -> float:
     return sandwich.df_resid / available if taken - 1 > _CROWDED * available else 1.0
 
 
+def _left_out(read: ScoreReader, leverage: np.ndarray) -> ScoreReader:
+    """With each residual as if the effects that cross the clusters had not seen its row: e/(1 − h).
+
+    A likelihood's weights are very unequal, and in a gravity model the rows that count most lose
+    most to the countries' effects (Weidner and Zylkin, 2021). No one factor makes up for that.
+    """
+    factors = _inflation(leverage)
+
+    def restored(rows: Rows) -> Scores:
+        scores = read(rows)
+        return replace(scores, residual=scores.residual * factors[rows])
+
+    return restored
+
+
 class _Pass:
     """One pass over the rows, cluster by cluster."""
 
@@ -82,7 +111,7 @@ class _Pass:
         self.meat, self.exact_rows = np.zeros((width, width)), 0
         self.changes = None if self.count == design.nobs else np.empty((self.count, width))
         self._slight = SLIGHT_LEVERAGE if self.count > EXACT_UP_TO else -1.0
-        self._kept: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._kept: list[tuple[np.ndarray, Matrix, np.ndarray]] = []
         for clusters, rows in self._batches():
             # NumPy is quickest along the last axis, so the longer of the two goes there.
             flipped = isinstance(rows, np.ndarray) and rows.shape[0] > rows.shape[1]
@@ -90,18 +119,18 @@ class _Pass:
                 rows if isinstance(rows, slice) else (rows.T if flipped else rows).ravel()
             )
             self.exact_rows += int(np.count_nonzero(scores.leverage > LEVERAGE_ONE))
-            parts = scores.directions, scores.residual, scores.leverage
             if self.changes is None:
-                changes = self._of_rows(clusters, *parts)
+                changes = self._of_rows(clusters, scores)
             else:
+                parts = dense(scores.directions), scores.residual, scores.leverage
                 blocks, residual, leverage = (_by_cluster(p, len(clusters), flipped) for p in parts)
                 traces = leverage.sum(axis=1)
                 changes = self._of_clusters(clusters, blocks.swapaxes(0, 1), residual, traces)
                 self.changes[clusters] = changes
-            self.meat += changes.T @ changes
-        self.owners, self.components, self.values = map(
-            np.concatenate, zip(*self._kept, strict=True)
-        )
+            self.meat += dense(changes.T @ changes)
+        owners, components, values = zip(*self._kept, strict=True)
+        self.owners, self.values = np.concatenate(owners), np.concatenate(values)
+        self.components = stacked(components)
 
     def _batches(self) -> Iterator[tuple[np.ndarray, slice | np.ndarray]]:
         """Some clusters of one size, with their rows as clusters × size."""
@@ -122,12 +151,11 @@ class _Pass:
             for clusters in np.array_split(alike, min(-(-len(alike) * size // length), len(alike))):
                 yield clusters, order[starts[clusters, None] + np.arange(size)]
 
-    def _of_rows(
-        self, rows: np.ndarray, directions: np.ndarray, residual: np.ndarray, leverage: np.ndarray
-    ) -> np.ndarray:
+    def _of_rows(self, rows: np.ndarray, scores: Scores) -> Matrix:
+        directions, leverage = scores.directions, scores.leverage
         heavy = np.flatnonzero(leverage > self._slight)
         self._kept.append((rows[heavy], directions.T[heavy], leverage[heavy]))
-        return (directions * (residual * _inflation(leverage))).T
+        return scaled_columns(directions, scores.residual * _inflation(leverage)).T
 
     def _of_clusters(
         self, clusters: np.ndarray, blocks: np.ndarray, residual: np.ndarray, traces: np.ndarray
@@ -156,7 +184,7 @@ class _Pass:
 
     def result(self, name: str | None, nonlinear: bool, room: float) -> Jackknife:
         lost = self.values > LEVERAGE_ONE
-        owners, directions = [self.owners[lost]], [self.components[lost]]
+        owners, directions = [self.owners[lost]], [dense(self.components[lost])]
         for cluster in self._suspects():
             directions.append(self._lost_to_effects(cluster))
             owners.append(np.full(len(directions[-1]), cluster))
@@ -179,7 +207,7 @@ class _Pass:
         assert effects is not None
         own = (self.owners == cluster) & (self.values > 1e-9) & (self.values <= LEVERAGE_ONE)
         # Such a direction is a combination of the cluster's own components.
-        basis = self.components[own] / np.sqrt(self.values[own, None])
+        basis = dense(self.components[own]) / np.sqrt(self.values[own, None])
         rest = (np.arange(design.nobs) if self.codes is None else self.codes) != cluster
         weights = np.ones(design.nobs) if design.weights is None else design.weights[: design.nobs]
         parts = in_order(design.nobs, self.width)

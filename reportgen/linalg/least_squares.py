@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import solve_triangular
 
 from reportgen.design.coding import Indices
 from reportgen.design.matrix import Design
 from reportgen.linalg.factor import triangle
+from reportgen.linalg.matrices import scaled_columns, squared_lengths
 
 COLLINEAR = 1e-11
 """A column is dropped when less than this share of its length is new. NIST's Filip keeps 5e-8."""
@@ -60,11 +62,14 @@ class Solution(Params):
         return self.rss <= self.rounding**2
 
 
-def solve(matrix: np.ndarray, columns: Sequence[int]) -> Solution:
-    """Regress the last column of `matrix` on the others, which stand for `columns`."""
+def solve(matrix: np.ndarray, columns: Sequence[int], orthogonal: int = 0) -> Solution:
+    """Regress the last column of `matrix` on the others, which stand for `columns`.
+
+    The first `orthogonal` columns are known to be so, as the dummies of one category are.
+    """
     lengths = np.linalg.norm(matrix, axis=0)
     kept = np.append(np.flatnonzero(lengths[:-1]), len(columns))
-    upper = triangle(matrix[:, kept])
+    upper = _triangle_after(matrix[:, kept], int(np.count_nonzero(lengths[:orthogonal])))
     while len(spanned := np.flatnonzero(np.abs(upper.diagonal()) <= COLLINEAR * lengths[kept])):
         first = spanned[0]
         if first == len(kept) - 1:
@@ -78,6 +83,19 @@ def solve(matrix: np.ndarray, columns: Sequence[int]) -> Solution:
     beta = solve_triangular(upper[:-1, :-1], rotated, check_finite=False)
     names = tuple(columns[position] for position in kept[:-1])
     return Solution(names, beta, upper[:-1, :-1], rotated, float(upper[-1, -1] ** 2))
+
+
+def _triangle_after(matrix: np.ndarray, orthogonal: int) -> np.ndarray:
+    """`triangle`, without rotating the leading columns that are orthogonal already."""
+    if not orthogonal:
+        return triangle(matrix)
+    leading, rest = sparse.csc_array(matrix[:, :orthogonal]), matrix[:, orthogonal:]
+    lengths = np.sqrt(squared_lengths(leading))
+    basis = scaled_columns(leading, 1 / lengths)
+    upper = np.diag(np.pad(lengths, (0, rest.shape[1])))
+    upper[:orthogonal, orthogonal:] = along = basis.T @ rest
+    upper[orthogonal:, orthogonal:] = triangle(rest - basis @ along)
+    return upper
 
 
 def lost_in_noise(solution: Solution, noise: np.ndarray) -> int | None:

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from reportgen.linalg.covariance import LEVERAGE_ONE
+from reportgen.linalg.covariance import LEVERAGE_ONE, in_order
+from reportgen.linalg.matrices import Matrix, scaled_columns, used_columns
 from reportgen.schema.models import Support
 
 EXACT_UP_TO = 10_000
@@ -36,13 +36,14 @@ class ClusterLeverage:
     clusters that own none have slight leverage.
     """
 
-    def __init__(self, owners: np.ndarray, components: np.ndarray, values: np.ndarray, count: int):
+    def __init__(self, owners: np.ndarray, components: Matrix, values: np.ndarray, count: int):
         self._components, self._values, self._count = components, values, count
         self._starts = np.flatnonzero(np.diff(owners, prepend=-1))
         self._sizes = np.diff(self._starts, append=len(owners))
         # A direction that one cluster determines counts as one more draw of known variance.
         self._inflation = 1 / np.where(values > LEVERAGE_ONE, 1.0, 1 - values)
-        self._lost = values > LEVERAGE_ONE
+        self._gain = np.where(values > LEVERAGE_ONE, 0.0, self._inflation)
+        self._spread = self._gain**2 * values
         self._exact = count <= EXACT_UP_TO and components.shape[1] <= _WIDE
         self._known: dict[bytes, tuple[float, float]] = {}
 
@@ -63,62 +64,66 @@ class ClusterLeverage:
         component that weighs most along them.
         """
         span = np.linalg.qr(roots.T)[0]
-        excess = np.sqrt((self._inflation - 1).clip(0))
-        weighted = self._components @ span * excess[:, None]
-        values, vectors = np.linalg.eigh(weighted.T @ weighted)
+        weighted = scaled_columns(self._components.T, np.sqrt((self._inflation - 1).clip(0))).T
+        # Whichever order of the products is cheaper, for a few contrasts or for all of them.
+        if 2 * span.shape[1] < len(span):
+            narrowed = weighted @ span
+            values, vectors = np.linalg.eigh(narrowed.T @ narrowed)
+        else:
+            values, vectors = np.linalg.eigh(span.T @ (weighted.T @ weighted @ span))
         distinct = np.flatnonzero(np.diff(values) > _TIE * values[-1]) + 1
         axes = []
         for tied in np.split(vectors, distinct, axis=1)[-_AXES:]:
-            along = weighted @ tied
-            lengths = np.square(along).sum(axis=1)
-            axis = tied @ along[lengths.argmax()] if lengths.any() else tied[:, 0]
+            within, lengths = span @ tied, np.empty(len(self._values))
+            for rows in in_order(len(lengths), len(tied.T)):
+                lengths[rows] = np.square(weighted[rows] @ within).sum(axis=1)
+            axis = (
+                tied @ (weighted[[lengths.argmax()]] @ within)[0] if lengths.any() else tied[:, 0]
+            )
             axes += [axis] * tied.shape[1]
         return np.array(axes[-_AXES:]) @ span.T
 
     def _solve(self, roots: np.ndarray) -> list[tuple[float, float]]:
         lengths = np.linalg.norm(roots, axis=1, keepdims=True)
         along = np.divide(roots, lengths, out=np.zeros_like(roots), where=lengths > 0)
-        along = along @ self._components.T
-        weights = along * self._inflation
-        diagonal = self._by_cluster(along * weights)
-        trace, squares = diagonal.sum(axis=1), np.square(diagonal).sum(axis=1)
-        if slight := self._count - len(self._starts):
-            share = (1 - np.square(along).sum(axis=1)).clip(0)
-            trace, squares = trace + share, squares + share**2 / slight
-        weights[:, self._lost] = 0
-        sizes = self._by_cluster(weights**2 * self._values)
-        found = []
-        for at, total in enumerate(trace.tolist()):
-            if not lengths[at]:
-                found.append((self._count - 1.0, 1.0))
-                continue
-            # L is positive semidefinite, so leaving a cluster out of the sum loses at most this.
-            stake = 2 * (diagonal[at] + sizes[at]).max(initial=0) * sizes[at] / total**2
-            off = self._off_diagonal(weights[at], stake)
-            found.append((total**2 / (squares[at] + off), total**0.5))
-        return found
+        pairs = zip(lengths, np.ascontiguousarray(along @ self._components.T), strict=True)
+        return [self._of(row) if length else (self._count - 1.0, 1.0) for length, row in pairs]
 
-    def _off_diagonal(self, weights: np.ndarray, stake: np.ndarray) -> float:
+    def _of(self, along: np.ndarray) -> tuple[float, float]:
+        """K and s, from a unit contrast's product with each component."""
+        squared = along * along
+        diagonal = self._by_cluster(squared * self._inflation)
+        trace, squares = float(diagonal.sum()), float(diagonal @ diagonal)
+        if slight := self._count - len(self._starts):
+            share = max(1 - float(squared.sum()), 0.0)
+            trace, squares = trace + share, squares + share**2 / slight
+        sizes = self._by_cluster(squared * self._spread)
+        # L is positive semidefinite, so leaving a cluster out of the sum loses at most this.
+        stake = sizes * (2 * (diagonal + sizes).max(initial=0) / trace**2)
+        return trace**2 / (squares + self._off_diagonal(along, stake)), trace**0.5
+
+    def _off_diagonal(self, along: np.ndarray, stake: np.ndarray) -> float:
         """Σ (v_g′v_h)² over g ≠ h, for the clusters that could change 1/K."""
         negligible = 1e-8 if self._exact else 1e-4
         if stake.sum() < negligible:
             return 0.0
-        order = np.argsort(stake)
-        chosen = order[np.cumsum(stake[order]) >= negligible][0 if self._exact else -_LEADING :]
+        # The least stakes cannot add up to that, so they need no sorting.
+        contending = stake >= negligible / len(stake)
+        order = np.flatnonzero(contending)[np.argsort(stake[contending])]
+        running = np.cumsum(stake[order]) + (stake.sum() - stake[order].sum())
+        chosen = order[running >= negligible][0 if self._exact else -_LEADING :]
         sizes = self._sizes[chosen]
         firsts = np.cumsum(sizes) - sizes
         own = np.repeat(self._starts[chosen] - firsts, sizes) + np.arange(sizes.sum())
-        mixing = sparse.csr_array(
-            (weights[own], own, np.append(firsts, len(own))), (len(chosen), len(weights))
-        )
-        v = mixing @ self._components
+        v = used_columns(self._components[own]) * (along[own] * self._gain[own])[:, None]
+        v = v if len(own) == len(chosen) else np.add.reduceat(v, firsts)
         gram = v @ v.T if len(v) < v.shape[1] else v.T @ v
         return float(np.square(gram).sum() - np.square(np.einsum("gk,gk->g", v, v)).sum())
 
     def _by_cluster(self, values: np.ndarray) -> np.ndarray:
-        if len(self._starts) == values.shape[1]:
+        if len(self._starts) == len(values):
             return values
-        return np.add.reduceat(values, self._starts, axis=1)
+        return np.add.reduceat(values, self._starts)
 
 
 @dataclass(frozen=True, eq=False)

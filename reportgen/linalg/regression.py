@@ -9,10 +9,14 @@ from reportgen.design.coding import Indices
 from reportgen.design.matrix import Design
 from reportgen.design.tasks import ErrorChoice
 from reportgen.linalg.covariance import Rows, Sandwich, ScoreReader, Scores
-from reportgen.linalg.factor import CompactColumns
 from reportgen.linalg.inference import Inference
 from reportgen.linalg.jackknife import jackknife
 from reportgen.linalg.least_squares import Solution
+from reportgen.linalg.matrices import dense, squared_lengths
+from reportgen.linalg.wide_category import SparseColumns
+
+_MOSTLY_ZERO = 0.1
+"""The share of entries below which sparse products are quicker than dense ones."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +35,18 @@ class Linear:
     """Maximum likelihood is tested against the normal distribution, not t."""
 
 
-def least_squares(solution: Solution, design: Design, outcome: int) -> Linear:
+def least_squares(
+    solution: Solution, design: Design, outcome: int, root: np.ndarray | None = None
+) -> Linear:
+    """`root` is any other root of (X′X)⁻¹ to use in place of the solution's triangular one."""
+    root = solution.root if root is None else root
     df_resid = design.nobs - len(solution.columns) - design.absorbed_df
     return Linear(
         columns=(*solution.columns, outcome),
         residual=np.append(-solution.beta, 1.0),
-        directions=np.pad(solution.root.T, ((0, 0), (0, 1))),
+        directions=np.pad(root.T, ((0, 0), (0, 1))),
         beta=solution.beta,
-        root=solution.root,
+        root=root,
         variance=solution.rss / max(df_resid, 1),
         df_resid=df_resid,
     )
@@ -89,12 +97,14 @@ def infer(
 
 def score_reader(design: Design, linear: Linear) -> ScoreReader:
     combinations = np.vstack([linear.directions, linear.residual])
-    combine = CompactColumns(design, linear.columns).combiner(combinations)
+    layout = SparseColumns(design, linear.columns)
+    is_sparse = layout.levels and np.count_nonzero(combinations) < _MOSTLY_ZERO * combinations.size
+    combine = (layout.sparse_combiner if is_sparse else layout.combiner)(combinations)
 
     def read(rows: Rows) -> Scores:
         combined = combine(rows)
         directions = combined[:-1]
-        return Scores(directions, combined[-1], np.einsum("ij,ij->j", directions, directions))
+        return Scores(directions, dense(combined[-1:])[0], squared_lengths(directions))
 
     return read
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import fft
 
 from reportgen.linalg.inference import Inference
+from reportgen.linalg.matrices import dense
 from reportgen.linalg.regression import Regression, score_reader
 
 _MOST_CELLS = 30_000_000
@@ -38,7 +39,7 @@ def on_short_spans(regression: Regression, matrix: np.ndarray) -> Inference | No
     waves = min(int(inference.errors.df), _MOST_CELLS // (design.nobs * count))
     if waves < count:
         return None
-    directions = score_reader(design, regression.linear)(slice(0, design.nobs)).directions
+    directions = dense(score_reader(design, regression.linear)(slice(0, design.nobs)).directions)
     residual = np.zeros(span)
     residual[periods] = regression.residual
     rho = min(max(residual[1:] @ residual[:-1] / (residual @ residual), 0), _MOST_PERSISTENT)

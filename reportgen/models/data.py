@@ -12,12 +12,13 @@ from reportgen.design.expression import Node
 from reportgen.design.folds import Blocks
 from reportgen.design.matrix import Design
 from reportgen.design.tasks import Task
-from reportgen.linalg.factor import Factor
+from reportgen.linalg.factor import CompactColumns, Factor
 from reportgen.linalg.least_squares import Params, Solution, lost_in_noise, solve
 from reportgen.schema.models import Coefficient
 from reportgen.schema.traits import Traits
 
 _MOST_WATCHED = 6
+_MANY_DUMMIES = 100
 LOG_BASES = {"log": 1.0, "log10": math.log(10), "log2": math.log(2)}
 
 
@@ -53,6 +54,26 @@ class ModelData:
             if lost is not None:
                 return self.solve([c for c in columns if c != lost], blocks, outcome)
         return solution
+
+    def solve_by_levels(
+        self, columns: Sequence[int], blocks: Blocks | None = None
+    ) -> Solution | None:
+        """`solve`, with a wide category's dummies first. They then need no rotation, and each row
+        has a part in only one of their directions.
+
+        None without such a category, or where collinear columns make their order matter.
+        """
+        if len(columns) < _MANY_DUMMIES or self._noise:
+            return None
+        layout = CompactColumns(self.design, columns)
+        if len(layout.dummy_of) < _MANY_DUMMIES:
+            return None
+        order = [*layout.dummy_of, *layout.others]
+        blocks = blocks or self.design.folds.everything
+        matrix = self.factor.over(blocks, [*order, self.layout.outcome])
+        solution = solve(matrix, order, len(layout.dummy_of))
+        present = np.count_nonzero(matrix[:, :-1].any(axis=0))
+        return solution if len(solution.columns) == present else None
 
     @cached_property
     def _noise(self) -> dict[int, float]:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from reportgen.design.folds import Split
 from reportgen.errors import InputError
-from reportgen.linalg.least_squares import Params, refine
+from reportgen.linalg.least_squares import Params, Solution, refine
 from reportgen.linalg.regression import Regression, least_squares
 from reportgen.models.base import FittedModel
 from reportgen.models.data import ModelData
@@ -23,7 +25,7 @@ def regress(data: ModelData, columns: Sequence[int]) -> FittedModel:
     if not solution.columns:
         spanned = "absorbed by the fixed effects" if design.effects else "zero in every row"
         raise InputError(f"every term is {spanned}. Add one that varies.")
-    linear = least_squares(solution, design, outcome)
+    linear = least_squares(solution, design, outcome, _sparsest_root(data, solution))
     saturated, regression = linear.df_resid <= 0, None
     if not (saturated or solution.perfect):
         regression = Regression(design, linear, data.task.errors, data.watched(solution.columns))
@@ -41,8 +43,23 @@ def regress(data: ModelData, columns: Sequence[int]) -> FittedModel:
     )
 
 
+def _sparsest_root(data: ModelData, solution: Solution) -> np.ndarray:
+    other = data.solve_by_levels(solution.columns)
+    if other is None:
+        return solution.root
+    return other.root[_order(other, solution.columns)]
+
+
+def _order(solution: Solution, columns: Sequence[int]) -> list[int]:
+    """The positions that put its columns in the order of these."""
+    position = {column: at for at, column in enumerate(solution.columns)}
+    return [position[column] for column in dict.fromkeys(columns) if column in position]
+
+
 def refit_columns(data: ModelData, columns: Sequence[int], split: Split) -> Params | None:
     """Least squares on a training set, or None if it has too few rows to settle it."""
-    solution = data.solve(columns, split.train)
+    solution = data.solve_by_levels(columns, split.train) or data.solve(columns, split.train)
+    order = _order(solution, columns)
     settled = len(solution.columns) < data.factor.nobs(split.train)
-    return Params(solution.columns, solution.beta) if settled else None
+    params = Params(tuple(solution.columns[at] for at in order), solution.beta[order])
+    return params if settled else None
