@@ -73,20 +73,6 @@ class Inference:
         """With one distribution for all contrasts, for predictions of any number of rows."""
         return replace(self, jackknives=())
 
-    def leave_one_out(self) -> np.ndarray | None:
-        """Clusters × coefficients: each estimate without the cluster, less the estimate.
-
-        Rows follow `Design.groups` of the first way. An entry is NaN where leaving the cluster
-        out leaves the coefficient unidentified. None but for a jackknife over clusters.
-        """
-        if not self.jackknives or (way := self.jackknives[0]).changes is None:
-            return None
-        changes = -way.changes @ self.root.T
-        for cluster, direction in zip(way.sole.clusters, way.sole.directions, strict=True):
-            lost = np.abs(self.root @ direction) > 1e-5 * np.linalg.norm(self.root, axis=1)
-            changes[cluster, lost] = np.nan
-        return changes
-
     def reference(self, gradients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The degrees of freedom and scale of `gradients` @ beta, be it identified or not."""
         return self._reference(gradients @ self.root)

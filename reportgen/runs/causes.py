@@ -32,7 +32,7 @@ _PHRASES = {
 def translated(error: ReportgenError, say: Language) -> str:
     """With its `private` marks. One that is already a Japanese sentence is left as it is."""
     public = error.public
-    if "。" in public:
+    if say.code == "en" or "。" in public:
         return error.marked
     cause = next((key for key, phrase in _PHRASES.items() if re.search(phrase, public)), "other")
     return say("runs.failure.quoted", cause=say(f"runs.cause.{cause}"), text=error.marked)

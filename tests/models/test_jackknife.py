@@ -106,7 +106,7 @@ def test_a_test_of_one_restriction_agrees_with_its_coefficient():
     assert fit.f_test.p_value == pytest.approx(fit.coefficients[1].p_value)
 
 
-def test_the_changes_are_those_of_real_refits():
+def test_the_covariance_is_that_of_real_refits():
     frame = sample(7)
     report = reportgen.fit(frame, "y ~ x + z", cluster=["g"])
     (results,) = report.results.values()
@@ -114,7 +114,8 @@ def test_the_changes_are_those_of_real_refits():
     refits = [
         np.linalg.lstsq(x[frame.g != g], frame.y[frame.g != g])[0] for g in np.unique(frame.g)
     ]
-    assert results.inference.leave_one_out() == pytest.approx(refits - results.params.to_numpy())
+    changes = refits - results.params.to_numpy()
+    assert results.cov_params().to_numpy() == pytest.approx(changes.T @ changes)
 
 
 def panel(treated, states=12, years=6):

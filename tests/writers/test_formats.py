@@ -146,7 +146,8 @@ def test_a_chart_is_drawn_once_for_each_image_format(monkeypatch):
     report = document(figure(height=1.75))
     render(report, ["html", "md", "docx"], "one")
     render(report, ["pdf", "xlsx"], "two")
-    assert calls == ["svg", "png"]
+    # The second SVG is the narrow one for phones.
+    assert calls == ["svg", "svg", "png"]
 
 
 def test_html_imports_no_other_formats_library():
