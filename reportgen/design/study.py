@@ -22,10 +22,11 @@ from reportgen.design.leaks import find_leak
 from reportgen.design.margins import MarginsTask, resolve_margins
 from reportgen.design.model_tests import Tests, read_tests
 from reportgen.design.references import with_one_reference
+from reportgen.design.resolve import resolve_tasks
 from reportgen.design.sample import Rows, Sampler, truth
 from reportgen.design.scope import Problems, Scope, located
 from reportgen.design.splits import split_tasks
-from reportgen.design.tasks import Task, resolve_tasks
+from reportgen.design.tasks import Task
 from reportgen.design.variables import Variables
 from reportgen.errors import InputError, private
 from reportgen.schema.analysis import Sample
