@@ -8,11 +8,12 @@ never formed. With v_g = S_g(I − S_g)⁻¹r, its diagonal is r′v_g and its o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from reportgen.linalg.covariance import LEVERAGE_ONE, in_order
-from reportgen.linalg.matrices import Matrix, scaled_columns, used_columns
+from reportgen.linalg.matrices import Matrix, dense, scaled_columns, used_columns
 from reportgen.schema.models import Support
 
 EXACT_UP_TO = 10_000
@@ -42,6 +43,7 @@ class ClusterLeverage:
         self._sizes = np.diff(self._starts, append=len(owners))
         # A direction that one cluster determines counts as one more draw of known variance.
         self._inflation = 1 / np.where(values > LEVERAGE_ONE, 1.0, 1 - values)
+        self._excess = (self._inflation - 1).clip(0)
         self._gain = np.where(values > LEVERAGE_ONE, 0.0, self._inflation)
         self._spread = self._gain**2 * values
         self._exact = count <= EXACT_UP_TO and components.shape[1] <= _WIDE
@@ -64,24 +66,28 @@ class ClusterLeverage:
         component that weighs most along them.
         """
         span = np.linalg.qr(roots.T)[0]
-        weighted = scaled_columns(self._components.T, np.sqrt((self._inflation - 1).clip(0))).T
-        # Whichever order of the products is cheaper, for a few contrasts or for all of them.
-        if 2 * span.shape[1] < len(span):
-            narrowed = weighted @ span
-            values, vectors = np.linalg.eigh(narrowed.T @ narrowed)
-        else:
-            values, vectors = np.linalg.eigh(span.T @ (weighted.T @ weighted @ span))
+        values, vectors = np.linalg.eigh(span.T @ self._excess_gram @ span)
         distinct = np.flatnonzero(np.diff(values) > _TIE * values[-1]) + 1
-        axes = []
+        axes: list[np.ndarray] = []
         for tied in np.split(vectors, distinct, axis=1)[-_AXES:]:
-            within, lengths = span @ tied, np.empty(len(self._values))
-            for rows in in_order(len(lengths), len(tied.T)):
-                lengths[rows] = np.square(weighted[rows] @ within).sum(axis=1)
-            axis = (
-                tied @ (weighted[[lengths.argmax()]] @ within)[0] if lengths.any() else tied[:, 0]
-            )
-            axes += [axis] * tied.shape[1]
-        return np.array(axes[-_AXES:]) @ span.T
+            axes += [self._heaviest_axis(span @ tied)] * tied.shape[1]
+        return np.array(axes[-_AXES:])
+
+    @cached_property
+    def _excess_gram(self) -> np.ndarray:
+        """tr L less its value with no leverage, as a quadratic form in the contrast."""
+        weighted = scaled_columns(self._components.T, np.sqrt(self._excess))
+        return dense(weighted @ weighted.T)
+
+    def _heaviest_axis(self, basis: np.ndarray) -> np.ndarray:
+        if basis.shape[1] == 1:
+            return basis[:, 0]
+        lengths = self._excess.copy()
+        for rows in in_order(len(lengths), basis.shape[1]):
+            lengths[rows] *= np.square(self._components[rows] @ basis).sum(axis=1)
+        if not lengths.any():
+            return basis[:, 0]
+        return basis @ (self._components[[lengths.argmax()]] @ basis)[0]
 
     def _solve(self, roots: np.ndarray) -> list[tuple[float, float]]:
         lengths = np.linalg.norm(roots, axis=1, keepdims=True)
