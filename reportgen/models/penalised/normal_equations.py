@@ -17,9 +17,9 @@ def normal_equations(problem: Problem, chosen: np.ndarray) -> tuple[np.ndarray, 
     A wide category's dummies are eliminated first. Their Gram matrix is D − U′U, with D diagonal
     and U their products with the free columns, and Woodbury's identity inverts it.
     """
-    # The commonest level stays with the rest, where it is left out if the others span it.
+    # Each free column may make one level redundant. The commonest stay, to be left out below.
     dummies = chosen[problem.shared.values.place[chosen] < 0]
-    dummies = dummies[np.argsort(problem.sd[dummies], kind="stable")[:-1]]
+    dummies = dummies[np.argsort(problem.sd[dummies], kind="stable")[: -len(problem.shared.free)]]
     rest = np.setdiff1d(chosen, dummies)
     free, squares = problem.free_products(dummies)
     core = np.eye(len(free)) - (free / squares) @ free.T

@@ -157,8 +157,9 @@ class Path:
         entry = np.argsort((betas != 0).argmax(axis=0), kind="stable")
         entry = entry[np.count_nonzero(betas, axis=0)[entry] > 0]
         columns, betas = columns[entry], betas[:, entry]
-        self.columns = np.append(self.columns, columns[~np.isin(columns, self.columns)])
-        position = np.empty(len(self.problem.usable), np.intp)
+        position = np.full(len(self.problem.usable), -1)
+        position[self.columns] = 0
+        self.columns = np.append(self.columns, columns[position[columns] < 0])
         position[self.columns] = np.arange(len(self.columns))
         grown = np.zeros((len(self.betas) + len(betas), len(self.columns)))
         grown[: len(self.betas), : self.betas.shape[1]] = self.betas

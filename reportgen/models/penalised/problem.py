@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg.blas import dgemm
 
 from reportgen.design.coding import Indices
 from reportgen.design.folds import Blocks
@@ -185,6 +186,8 @@ class Problem:
     ) -> np.ndarray:
         chosen = self.rows if rows is None else rows
         values = self.shared.values.take(columns, chosen)
-        values -= np.dot(self._on_free[:, columns].T, self.shared.basis[:, chosen])
+        if values.size:
+            basis, on_free = self.shared.basis[:, chosen], self._on_free[:, columns]
+            values = dgemm(-1.0, basis.T, on_free, 1.0, values.T, overwrite_c=True).T
         values *= scale / math.sqrt(self.weight)
         return values
