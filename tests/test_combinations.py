@@ -262,9 +262,11 @@ PAIRS = [pair for pair in itertools.combinations(OPTIONS, 2) if plan_of(pair)]
 ALLOWED = [pair for pair in PAIRS if frozenset(pair) not in REASONS]
 
 
-def absorbs_in_a_penalised_poisson(plan):
-    """The one refusal that takes three options."""
-    return {"absorb", "lambdas"} <= set(plan) and plan["kind"] == "poisson"
+def has_no_textbook_figures(plan):
+    """Two cases of three options: a penalised Poisson refuses to absorb, and a penalised outlook
+    takes in held-out rows with its shrinkage held, which is not the optimum on all rows."""
+    absorbs = "absorb" in plan and plan["kind"] == "poisson"
+    return "lambdas" in plan and (absorbs or {"holdout", "forecast"} <= set(plan))
 
 
 def packed(pairs, size):
@@ -278,7 +280,7 @@ def packed(pairs, size):
             gains = {
                 name: len(own & left)
                 for name, own in new.items()
-                if own <= allowed and not absorbs_in_a_penalised_poisson(plan_of([*names, name]))
+                if own <= allowed and not has_no_textbook_figures(plan_of([*names, name]))
             }
             if not any(gains.values()):
                 break
