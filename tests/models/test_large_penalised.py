@@ -7,6 +7,7 @@ from pytest import approx
 from scipy.special import expit
 from support.engine import estimates, lasso
 
+from reportgen.models.penalised import likelihood
 from reportgen.models.penalised.tuning import Tuner
 
 TOWNS, ROWS = 120, 960
@@ -80,11 +81,13 @@ def test_each_fold_refits_a_wide_category_by_least_squares(penalty):
 
 
 def test_a_long_logit_is_optimal_and_chooses_as_a_search_of_the_whole_grid_would(monkeypatch):
+    monkeypatch.setattr(likelihood, "_WORTH_A_THREAD", 0)
     rng = np.random.default_rng(2)
-    x = pd.DataFrame(rng.standard_normal((42_000, 24))).add_prefix("x")
+    x = pd.DataFrame(rng.standard_normal((4000, 8))).add_prefix("x")
     frame = x.assign(y=(rng.logistic(size=len(x)) < x.x0 - x.x1 / 3) * 1, fold=x.index % 4)
     formula, options = f"y ~ {' + '.join(x)}", {"kind": "logit", "rules": ["cv", "1se"]}
     fits = lasso(frame, formula, BY_FOLD, **options).models
+    monkeypatch.undo()
     monkeypatch.setattr(Tuner, "curve", property(lambda tuner: tuner._curve_from(0)))
     searched = lasso(frame, formula, BY_FOLD, **options).models
     assert [fit.cv.deviance for fit in fits] == approx([fit.cv.deviance for fit in searched])

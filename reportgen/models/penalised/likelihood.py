@@ -17,7 +17,7 @@ from reportgen.models.families import Family, family_of
 
 _MOST_CELLS = 500_000_000
 _ROWS_AT_ONCE = 1024
-_WORTH_A_THREAD = 1_000_000
+_WORTH_A_THREAD = 2_500_000
 """Cells."""
 _LARGEST_INDEX = 300.0
 """exp() of it is finite, so that a wild trial step is merely very bad."""
