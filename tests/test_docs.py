@@ -75,6 +75,13 @@ def test_links_resolve(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
+def test_the_readme_quotes_the_first_sentence_of_the_demo():
+    quoted = " ".join(re.findall(r"^> (.*)", PAGES[0].read_text("utf-8"), re.M))
+    report = reportgen.run(ROOT / "sample_data/wages.toml")
+    assert report.to_dict()["findings"][0]["message"].startswith(quoted)
+    assert quoted.endswith(").")
+
+
 def test_every_spec_key_is_documented():
     schema = Spec.model_json_schema()
     keys = {key for table in [schema, *schema["$defs"].values()] for key in table["properties"]}

@@ -57,7 +57,7 @@ def test_page_one_gives_both_figures_where_shared_rows_move_the_estimate():
     shared, own = (smf.ols("y ~ x", rows).fit().params["x"] for rows in (frame.dropna(), frame))
     assert values["effects"][0]["estimate"] == approx(shared)
     assert values["own_rows"]["effect"]["estimate"] == approx(own)
-    assert "on all 400 rows that this model could use" in result.messages["focus_effect"]
+    assert "on all 400 rows that “Short” could use" in result.messages["focus_effect"]
 
 
 def test_rows_lost_at_random_get_no_such_sentence():
