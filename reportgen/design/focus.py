@@ -24,6 +24,7 @@ from reportgen.errors import InputError, did_you_mean
 from reportgen.spec import Spec
 
 _MOST_ARMS = 10
+_SCREENED_ROWS = 1_000
 _CALENDAR = re.compile(
     r"((cal(endar)?|fiscal|survey|obs)_?)?(year|yr|quarter|qtr|month|week|date|season|wave|period)"
     r"(_?(fe|id|dummy|num))?|(time_?)?trend|weekday|dow|day_?of_?week|年度?|月|四半期|曜日",
@@ -115,9 +116,24 @@ def _implied_focus(spec: Spec, variables: Variables, tasks: list[Task]) -> tuple
         first = written[0]
     if first is None:
         return ()
+    first = next((n for n in written if _is_square_of(variables, first, n)), first)
     # Of lag(x, 1:4) or x^2, it is x that the reader wants to know about.
     name, *others = names_in(first)
     return (first if others else Name(name),)
+
+
+def _is_square_of(variables: Variables, square: Node, root: Node) -> bool:
+    """As `expersq` is of `exper`, on any scale."""
+    columns = variables.column(square), variables.column(root)
+    if square == root or any(column.kind != "number" for column in columns):
+        return False
+    stride = -(-variables.dataset.rows // _SCREENED_ROWS)
+    pair = np.array([column.values[::stride] for column in columns], float)
+    squares, roots = pair[:, np.isfinite(pair).all(axis=0) & (pair[1] != 0)]
+    if len(np.unique(np.abs(roots))) < 3:
+        return False
+    ratios = squares / roots / roots
+    return bool(np.ptp(ratios) < 1e-3 * np.abs(ratios).max())
 
 
 def _is_control(spec: Spec, variables: Variables, node: Node) -> bool:

@@ -190,6 +190,7 @@ class Sampler:
                 column = as_category(self.variables.column(task.split), text(task.split))
                 others = (column.values != column.levels.index(task.level)) & ~column.missing
                 tally.drop("filtered", text(task.split), others)
+                tally.drop("missing", text(task.split), column.missing)
 
     def _drop_zero_weights(self, tally: _Tally, node: Node) -> None:
         weights = self.variables.numbers(node)

@@ -7,6 +7,10 @@ from reportgen.design.functions import ARITHMETIC, SMOOTH
 from reportgen.design.scope import Scope
 
 
+def unlagged(node: Node) -> Node:
+    return unlagged(children(node)[0]) if is_call(node, "lag") else node
+
+
 class Tree:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope

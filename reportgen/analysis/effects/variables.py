@@ -19,11 +19,11 @@ from reportgen.analysis.effects.designs import (
 from reportgen.analysis.effects.dynamics import Dynamics
 from reportgen.analysis.effects.predictor import Predictor, Quantity, Scenario
 from reportgen.analysis.effects.stored_products import with_stored_products
-from reportgen.analysis.effects.tree import Tree
+from reportgen.analysis.effects.tree import Tree, unlagged
 from reportgen.analysis.effects.units import as_response, in_units
 from reportgen.analysis.effects.weak_instruments import is_weakly_identified, with_robust_set
 from reportgen.data.dataset import Column
-from reportgen.design.expression import Name, Node, children, is_call, text
+from reportgen.design.expression import Name, Node, children, is_call, names_in, text
 from reportgen.design.formula import interacted
 from reportgen.models.base import FittedModel
 from reportgen.schema.models import Coefficient, Effect
@@ -153,7 +153,11 @@ class Effects:
             if node in categories:
                 yield from self._levels(node)
             elif node not in sloped:
-                yield from self._numeric(node, [node])
+                # The lags of diff(x) are one variable at several dates.
+                series = unlagged(node)
+                lags = [n for n in holders if n not in categories and unlagged(n) == series]
+                if node == lags[0]:
+                    yield from self._numeric(series if len(lags) > 1 else node, lags)
             elif node == sloped[0]:
                 yield from self._numeric(target, sloped)
 
@@ -376,13 +380,21 @@ class Effects:
         fields: dict[str, Any] = {"step": 1.0 if logged else step}
         change = "binary" if switch else "percent" if logged else "unit"
         total, several = moving(list(dates)), len({self.tree.lag(date) for date in dates}) > 1
-        if total and not self.marginal and self.dynamics.long_run(total):
+        lag = self.tree.lag(nearest) - self.tree.lag(target)
+        can_last = not self.marginal and self._has_every_date(target, holders)
+        if total and can_last and self.dynamics.long_run(total):
             impact = moving([nearest]) if several else total
-            effect = self._effect(impact, name, change, lag=self.tree.lag(nearest), **fields)
+            effect = self._effect(impact, name, change, lag=lag, **fields)
             yield effect and self._with_long_run(effect, total)
         else:
-            lag = 0 if several else self.tree.lag(nearest) - self.tree.lag(target)
+            lag = 0 if several else lag
             yield self._effect(total, name, change, summed_lags=several, lag=lag, **fields)
+
+    def _has_every_date(self, target: Node, holders: list[Node]) -> bool:
+        """A change cannot last while the same variable is held fixed at another date."""
+        names, moved = set(names_in(target)), set(map(self.tree.lag, holders))
+        same = (node for node in self.predictor.nodes if set(names_in(node)) == names)
+        return moved.issuperset(map(self.tree.lag, same))
 
     def _is_per_percent(self, target: Node, holders: list[Node]) -> bool:
         return all(self.tree.only_logged(node, target) for node in holders)

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.analysis.findings.subjects import Evidence, involves
-from reportgen.schema.analysis import Analysis, Finding, Sample
+from reportgen.schema.analysis import Analysis, Dropped, Finding, Sample
 
 # Lags and singletons cost rows by design, so it takes more of them to matter.
 HEAVY_LOSS = {
@@ -28,9 +29,32 @@ def _eligible_rows(sample: Sample) -> int:
     return sample.rows_used + sample.rows_held_out + lost
 
 
+def _accountable_samples(analysis: Analysis) -> Iterator[Sample]:
+    """Rows that lack the `split` variable are lost once, to the table, and not to each group."""
+    columns = {fit.source: fit.column for fit in analysis.models}
+    tables: dict[tuple[str, Dropped], dict[str | None, Sample]] = {}
+    for sample in analysis.samples.values():
+        column = columns.get(sample.models[0])
+        for lost in sample.dropped:
+            if column and (lost.cause, lost.variable) == ("missing", column.split):
+                sample = replace(sample, dropped=tuple(d for d in sample.dropped if d != lost))
+                tables.setdefault((column.table, lost), {}).setdefault(column.level, sample)
+        yield sample
+    for (table, ungrouped), groups in tables.items():
+        counts = Counter({(ungrouped.cause, ungrouped.variable): ungrouped.rows})
+        for lost in (lost for group in groups.values() for lost in group.dropped):
+            counts[lost.cause, lost.variable] += lost.rows
+        yield Sample(
+            models=(table,),
+            rows_used=sum(group.rows_used for group in groups.values()),
+            rows_held_out=sum(group.rows_held_out for group in groups.values()),
+            dropped=tuple(Dropped(*key, rows) for key, rows in counts.items()),
+        )
+
+
 def _row_loss(analysis: Analysis) -> Iterator[Finding]:
     losses = []
-    for sample in analysis.samples.values():
+    for sample in _accountable_samples(analysis):
         rows = _eligible_rows(sample)
         for causes, limit in HEAVY_LOSS.items():
             dropped = [d for d in sample.dropped if d.cause in causes]

@@ -127,6 +127,40 @@ def test_a_lagged_outcome_brings_the_long_run(past):
     assert "in the short run" in message and "In the long run" in message
 
 
+def distributed_lag():
+    frame = FRAME.assign(t=range(600), level=X.cumsum(), x1=FRAME.x.shift())
+    frame["y"] = lfilter([1], [1, -0.6], X + 0.5 * frame.x1.fillna(0) + E)
+    return frame, smf.ols("y ~ x + x1 + y1", frame.assign(y1=frame.y.shift())[2:]).fit().params
+
+
+def test_the_long_run_of_a_difference_counts_all_its_lags():
+    frame, b = distributed_lag()
+    result = found(frame, "y ~ lag(y) + lag(diff(level), 0:1)", data={"time": "t"})
+    (effect,) = result.analysis.models[0].effects
+    assert (effect.estimate, effect.also[0].estimate) == approx((b.x, (b.x + b.x1) / (1 - b.y1)))
+
+
+def test_one_lag_among_others_has_no_long_run():
+    frame, b = distributed_lag()
+    formula = "y ~ lag(y) + diff(level) + diff(lag(level))"
+    effects = found(frame, formula, data={"time": "t"}).analysis.models[0].effects
+    assert [(e.estimate, e.also) for e in effects] == [(approx(b.x), ()), (approx(b.x1), ())]
+
+
+def test_a_lag_is_dated_once():
+    frame, _ = distributed_lag()
+    _, message = quoted(frame, "y ~ lag(y) + lag(diff(level))", data={"time": "t"})
+    assert message.count("(t−1)") == 1 and "In the long run" in message
+
+
+@pytest.mark.parametrize("scale", [1, 0.01])
+def test_a_square_written_first_is_not_quoted_alone(scale):
+    frame = FRAME.assign(square=scale * X**2)
+    b = smf.ols("y ~ square + x", frame).fit().params
+    effect, _ = quoted(frame, "y ~ square + x")
+    assert effect["estimate"] == approx(b.x + 2 * scale * b.square * X.mean())
+
+
 @pytest.mark.parametrize("first", ["year", "C(year)", "month", "q2"])
 def test_the_calendar_is_not_the_headline(first):
     rows = np.arange(600)

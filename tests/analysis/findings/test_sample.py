@@ -41,3 +41,13 @@ def test_a_level_that_training_rows_lack_is_disclosed():
     values = found(COLUMNS | {"g": np.where(ROW == 7, "c", common)}, "y ~ x + g")["unseen_levels"]
     assert (values["variable"], values["rows"]) == ("g", 1)
     assert "unseen_levels" not in found(COLUMNS | {"g": common}, "y ~ x + g")
+
+
+def test_rows_without_a_group_are_lost_once():
+    def split(lacking):
+        frame = COLUMNS | {"g": np.where(lacking > ROW, np.nan, ROW % 5)}
+        return found(frame, {"formula": "y ~ x", "split": "g"})
+
+    message = split(50).messages["row_loss"]
+    assert message.startswith("50 of 200 rows (25%) are left out of “A” because g is missing.")
+    assert "row_loss" not in split(10)
