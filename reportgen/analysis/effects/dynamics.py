@@ -57,6 +57,8 @@ class Dynamics:
         feedback = self.feedback
         if feedback is None or abs(feedback.value) >= 1 or effect.gradient @ feedback.gradient:
             return None
+        if self._has_other_feedback(feedback):
+            return None
         room = 1 - feedback.value
         value = effect.value / room
         quantity = Quantity(
@@ -75,6 +77,17 @@ class Dynamics:
         p_value = self.inference.combination("", effect.value, effect.gradient).p_value
         return quantity, replace(
             row, p_value=p_value, ci_low=(b - half) / a, ci_high=(b + half) / a
+        )
+
+    def _has_other_feedback(self, feedback: Quantity) -> bool:
+        """The outcome's past also enters outside ρ, as its level does in error correction."""
+        scope = self.predictor.variables.scope
+        own = set(scope.reach([self.model.data.task.formula.outcome])).difference(scope.derived)
+        return any(
+            Tree(scope).lag(node) and own.issubset(scope.reach([node]))
+            for pieces, counted in zip(self.predictor.pieces, feedback.gradient, strict=True)
+            for node, _ in pieces
+            if not counted
         )
 
     def is_biased(self, quantity: Quantity, std_error: float) -> bool:

@@ -381,7 +381,7 @@ class Effects:
         change = "binary" if switch else "percent" if logged else "unit"
         total, several = moving(list(dates)), len({self.tree.lag(date) for date in dates}) > 1
         lag = self.tree.lag(nearest) - self.tree.lag(target)
-        can_last = not self.marginal and self._has_every_date(target, holders)
+        can_last = not self.marginal and self._moves_whole(target, holders)
         if total and can_last and self.dynamics.long_run(total):
             impact = moving([nearest]) if several else total
             effect = self._effect(impact, name, change, lag=lag, **fields)
@@ -390,11 +390,10 @@ class Effects:
             lag = 0 if several else lag
             yield self._effect(total, name, change, summed_lags=several, lag=lag, **fields)
 
-    def _has_every_date(self, target: Node, holders: list[Node]) -> bool:
-        """A change cannot last while the same variable is held fixed at another date."""
-        names, moved = set(names_in(target)), set(map(self.tree.lag, holders))
-        same = (node for node in self.predictor.nodes if set(names_in(node)) == names)
-        return moved.issuperset(map(self.tree.lag, same))
+    def _moves_whole(self, target: Node, holders: list[Node]) -> bool:
+        """A change cannot last while another lag or form of the same variable is held fixed."""
+        names = set(names_in(target))
+        return all(n in holders for n in self.predictor.nodes if set(names_in(n)) == names)
 
     def _is_per_percent(self, target: Node, holders: list[Node]) -> bool:
         return all(self.tree.only_logged(node, target) for node in holders)

@@ -148,10 +148,18 @@ class Context:
             return with_inside(" × ".join(parts), " × ".join(map(inside, parts)))
         members = self._groups.get(name)
         if not members:
-            return name
+            return self._undated_label(name)
         # They differ where one formula term stands for several variables, as lag(x, 1:4) does.
         first, last = (" × ".join(map(self.part_label, members[i].parts)) for i in (0, -1))
         return first if first == last else f"{first} … {last}"
+
+    def _undated_label(self, name: str) -> str:
+        """An expression may enter the models only through its lags."""
+        for part in (part for term in self.analysis.terms.values() for part in term.parts):
+            pattern = part.pattern.rpartition(" (t−")[0]
+            if pattern and part.text.rpartition(", ")[0] == f"lag({name}":
+                return self._plain_part_label(Part(name, pattern, part.columns))
+        return name
 
     def labels(self, names: Iterable[str]) -> list[str]:
         return [self.label(name) for name in names]

@@ -15,6 +15,15 @@ from reportgen.spec.sections import SECTIONS
 Checked = Sequence[tuple[Fit, Diagnostics]]
 NOTABLE_COOKS_DISTANCE = 0.1
 _TESTS = ("breusch_pagan", "reset", "normality", "serial_correlation")
+_CHECKED_ELSEWHERE = (
+    "weak_instruments",
+    "overidentification",
+    "pre_trend",
+    "structural_break",
+    "wandering_series",
+    "common_trend",
+)
+"""Assumptions whose tests stand in other sections."""
 
 
 def diagnostic_blocks(context: Context) -> list[Block]:
@@ -36,7 +45,7 @@ def _verdict(context: Context) -> list[Block]:
     """One line, for the layouts that leave out the checks which found nothing."""
     if context.spec.report.layout == "full":
         return []
-    codes = SECTIONS["diagnostics"].findings
+    codes = (*SECTIONS["diagnostics"].findings, *_CHECKED_ELSEWHERE)
     count = sum(finding.code in codes for finding in context.analysis.findings)
     key = "layouts.checks_warned" if count else "layouts.checks_passed"
     return cells.paragraph(context.say(key, n=count))

@@ -147,6 +147,23 @@ def test_one_lag_among_others_has_no_long_run():
     assert [(e.estimate, e.also) for e in effects] == [(approx(b.x), ()), (approx(b.x1), ())]
 
 
+@pytest.mark.parametrize(
+    "formula", ["diff(y) ~ x + lag(y) + lag(diff(y))", "y ~ level + diff(level) + lag(y)"]
+)
+def test_error_correction_has_no_long_run_by_the_simple_formula(formula):
+    frame, _ = distributed_lag()
+    effects = found(frame, formula, data={"time": "t"}).analysis.models[0].effects
+    assert {effect.reading for effect in effects} == {"average"}
+
+
+def test_the_lags_of_a_difference_are_summed_under_its_label():
+    frame, _ = distributed_lag()
+    b = smf.ols("y ~ x1 + x2", frame.assign(x2=frame.x1.shift())[3:]).fit().params
+    top = {"data": {"time": "t"}, "labels": {"level": "GDP"}}
+    effect, message = quoted(frame, "y ~ lag(diff(level), 1:2)", **top)
+    assert effect["estimate"] == approx(b.x1 + b.x2) and "rise in ΔGDP is" in message
+
+
 def test_a_lag_is_dated_once():
     frame, _ = distributed_lag()
     _, message = quoted(frame, "y ~ lag(y) + lag(diff(level))", data={"time": "t"})

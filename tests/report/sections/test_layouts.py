@@ -88,6 +88,15 @@ def test_checks_that_found_nothing_take_one_line():
     assert "found nothing" in line
 
 
+def test_a_weak_instrument_is_not_nothing():
+    iv = {"name": "IV", "formula": "y ~ x0", "endogenous": "x0", "instruments": "z"}
+    frame = simulated()
+    frame["z"] = frame.index % 2
+    result = reportgen.run({"model": [*models(OLS="y ~ x0"), iv]}, data=frame)
+    (section,) = (s for s in result.document.sections if s.id == "diagnostics")
+    assert "gave 1 warning" in next(texts(section.blocks))
+
+
 def test_what_the_author_lists_links_to_or_comments_on_is_kept(troubled):
     commentary = {"findings": "See [](#table-wald) and [this](#lasso).", "sample": "Mine."}
     brief = laid_out(troubled, layout="brief", commentary=commentary)
