@@ -42,12 +42,17 @@ class Logit(Family):
 
     def derivatives(self, outcome: np.ndarray, index: np.ndarray) -> Derivatives:
         # The odds of the likelier outcome's opposite, which neither overflow nor lose digits.
-        odds = np.exp(-np.abs(index))
+        odds = np.copysign(index, -1.0)
+        np.exp(odds, out=odds)
+        # In place from here on: a penalised path spends a quarter of its time in these lines.
         total = 1 + odds
-        tail = odds / total
-        miss = outcome - (index >= 0)
-        value = miss * index - np.log(total)
-        return Derivatives(value, miss + np.copysign(tail, index + 0.0), tail / total)
+        tail = np.divide(odds, total, out=odds)
+        curvature = tail / total
+        miss = outcome - (~np.signbit(index)).astype(float)
+        value = miss * index
+        value -= np.log(total, out=total)
+        miss += np.copysign(tail, index, out=tail)
+        return Derivatives(value, miss, curvature)
 
     def index_of(self, mean: np.ndarray) -> np.ndarray:
         return np.log(mean / (1 - mean))

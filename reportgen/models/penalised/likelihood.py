@@ -16,7 +16,7 @@ from reportgen.models.data import ModelData
 from reportgen.models.families import Family, family_of
 
 _MOST_CELLS = 500_000_000
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE = 2048
 _WORTH_A_THREAD = 2_500_000
 """Cells."""
 _LARGEST_INDEX = 300.0
