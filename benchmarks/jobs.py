@@ -73,7 +73,7 @@ LEAST_SQUARES = {
     "square": (20_000, 1000),
     "tall": (1_000_000, 50),
 }
-"""These have a Python script too."""
+WITH_PYTHON_SCRIPT = ("small", "wide", "tall")
 JOBS: dict[str, Callable[[], Job]] = {
     **{name: partial(_least_squares, *shape) for name, shape in LEAST_SQUARES.items()},
     "levels": levels,

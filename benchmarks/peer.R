@@ -37,8 +37,11 @@ if (job == "levels") {
   capture.output(etable(fits), file = "peer.txt")
   coefplot(fits)
 } else if (job == "gravity") {
-  effects <- c("origin^year", "destination^year", "origin^destination")
-  ladder(c(3, 6), fepois, fixef = effects, cluster = ~origin^destination)
+  effects <- "| origin^year + destination^year + origin^destination"
+  formulas <- paste("y ~", c("x0 + x1 + x2", paste(predictors, collapse = " + ")), effects)
+  fits <- lapply(formulas, function(text) fepois(as.formula(text), d, ~origin^destination))
+  capture.output(etable(fits), file = "peer.txt")
+  coefplot(fits)
 } else {
   ladder(min(length(predictors), 50) %/% 5 * 1:5, feols, vcov = "hetero")
   lasso()

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from jobs import JOBS, LEAST_SQUARES
+from jobs import JOBS, WITH_PYTHON_SCRIPT
 from workloads import (
     Tables,
     comparison,
@@ -95,7 +95,7 @@ class Bench:
             frame, tables = JOBS[name]()
             data = write_data(frame, self.folder)
             peers: dict[str, Command] = {}
-            if name in LEAST_SQUARES:
+            if name in WITH_PYTHON_SCRIPT:
                 peers["Python"] = [sys.executable, HERE / "peer.py", "compare", data]
             if self.rscript:
                 peers["R"] = [self.rscript, HERE / "peer.R", name, data]
