@@ -80,6 +80,7 @@ class _Headline:
             *(map(self._groups, values["effects"][:MOST_NAMES]) if "groups" in values else ()),
             self._two_way() if "two_way" in values else "",
             self._others() if values["others"] else "",
+            say("headline.other_rows") if self._rows_differ() else "",
             self._own_rows() if "own_rows" in values else "",
             *self._readings(),
         )
@@ -178,6 +179,10 @@ class _Headline:
         level = self.say("headline.for_level", level=alone["effect"]["level"]) if several else ""
         model, figures = quoted_model(self.fit.name, self.context), self._figures(alone["effect"])
         return self.say("headline.own_rows", **alone, level=level, model=model, **figures)
+
+    def _rows_differ(self) -> bool:
+        others = (self.context.fits[other["model"]] for other in self.values["others"])
+        return any(fit.sample != self.fit.sample for fit in others)
 
     def _others(self) -> str:
         say, effect, others = self.say, self.first, self.values["others"]

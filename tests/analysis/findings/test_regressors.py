@@ -65,3 +65,10 @@ def test_rows_lost_at_random_get_no_such_sentence():
     result = found(frame, {"name": "Short", "formula": "y ~ x"}, "y ~ x + extra", main="Short")
     assert result.analysis.own_rows["Short"].nobs == 400
     assert "own_rows" not in result.analysis.findings[0].values
+
+
+def test_page_one_says_when_the_models_that_it_compares_have_other_rows():
+    same = found(FRAME, "wage ~ x", "wage ~ x + z")
+    assert "same rows" not in same.messages["focus_effect"]
+    other = found(FRAME, "wage ~ x", {"formula": "wage ~ x + z", "where": "z > 0"})
+    assert other.messages["focus_effect"].endswith("do not all use the same rows.")
