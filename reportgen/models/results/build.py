@@ -71,7 +71,7 @@ def build_results(model: FittedModel) -> Any:
         generalised.df_model, generalised.df_resid = model.parameters - 1, model.df_resid
         results, wrapper = GeneralisedResults(generalised, beta, None, 1.0), GeneralisedWrapper
         results.method, results.fit_history = "Newton", {"iteration": 0}
-        results.converged, results.mle_settings = True, {}
+        results.converged, results.mle_settings = True, {"optimizer": "newton"}
         results.null_likelihood = partial(null_likelihood, model.data)
     else:
         results, wrapper = _linear(model, outcome, regressors), LinearWrapper
